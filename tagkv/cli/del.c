@@ -1,0 +1,59 @@
+/* `tagkv del`. */
+#include <stdlib.h>
+
+#include "command.h"
+#include "report.h"
+#include "store.h"
+
+/* Small transactions fit in the space that a store holds back, so a full device can be emptied. */
+enum {
+    KEYS_PER_COMMIT = 1000
+};
+
+static bool delete_keys(tagkv *db, tagkv_change *changes, size_t count)
+{
+    for (size_t done = 0; done < count; done += KEYS_PER_COMMIT) {
+        size_t size = count - done < KEYS_PER_COMMIT ? count - done : KEYS_PER_COMMIT;
+        if (succeeded(tagkv_write(db, changes + done, size)))
+            continue;
+        if (done > 0)
+            report("the first %zu of the %zu keys were deleted", done, count);
+        return false;
+    }
+    return true;
+}
+
+static exit_code delete_arguments(const invocation *call, tagkv_change *changes)
+{
+    size_t count = call->argument_count;
+    for (size_t i = 0; i < count; i++) {
+        changes[i].remove = true;
+        if (!key_from_argument(call->arguments[i], &changes[i].key))
+            return EXIT_ERROR;
+    }
+    tagkv *db = store_open(call, STORE_WRITE);
+    if (db == NULL || !store_close(db, delete_keys(db, changes, count)))
+        return EXIT_ERROR;
+
+    exit_code code = EXIT_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (!changes[i].found) {
+            report_missing_key(call, changes[i].key);
+            code = EXIT_MISSING;
+        }
+    }
+    return code;
+}
+
+exit_code command_del(const invocation *call)
+{
+    /* One spare, because there are no keys when xargs is given an empty listing. */
+    tagkv_change *changes = calloc(call->argument_count + 1, sizeof *changes);
+    if (changes == NULL) {
+        report("out of memory");
+        return EXIT_ERROR;
+    }
+    exit_code code = delete_arguments(call, changes);
+    free(changes);
+    return code;
+}

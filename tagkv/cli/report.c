@@ -1,0 +1,34 @@
+#include "report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "escape.h"
+#include "progress.h"
+
+enum {
+    MESSAGE_SIZE = 8192
+};
+
+bool report(const char *format, ...)
+{
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    char escaped[MESSAGE_SIZE * ESCAPE_GROWTH];
+    size_t size = escape(escaped, (tags_bytes){message, strlen(message)}, false);
+    progress_clear();
+    fprintf(stderr, "tagkv: %.*s\n", (int)size, escaped);
+    return false;
+}
+
+bool succeeded(tags_status status)
+{
+    if (status == TAGS_OK)
+        return true;
+    return report("%s", status == TAGS_NO_MEMORY ? "out of memory" : tags_message());
+}

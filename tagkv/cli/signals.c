@@ -1,0 +1,54 @@
+#include "signals.h"
+
+#include <signal.h>
+#include <stddef.h>
+#include <unistd.h>
+
+#include "command.h"
+
+static volatile sig_atomic_t interrupt;
+
+static void on_bus_error(int number)
+{
+    static const char message[] = "tagkv: cannot access the store: it was truncated while open, "
+                                  "or its device is full or failing\n";
+    (void)number;
+    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)written;
+    _exit(EXIT_ERROR);
+}
+
+static void on_interrupt(int number)
+{
+    interrupt = number;
+}
+
+void signals_install(void)
+{
+    signal(SIGBUS, on_bus_error);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void signals_defer_interrupts(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    /* Without SA_RESTART, so that a read that waits for input returns. */
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
+    sigemptyset(&action.sa_mask);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction inherited;
+        if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+}
+
+bool signals_interrupted(void)
+{
+    return interrupt != 0;
+}
+
+void signals_deliver_interrupt(void)
+{
+    if (interrupt != 0)
+        raise(interrupt);
+}

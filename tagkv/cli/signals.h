@@ -1,0 +1,18 @@
+/* What signals mean to the command-line tool. */
+#ifndef TAGKV_CLI_SIGNALS_H
+#define TAGKV_CLI_SIGNALS_H
+
+#include <stdbool.h>
+
+/* Turns a fault in the store's mapping into a message, and a file size limit into an error. */
+void signals_install(void);
+
+/* From now on a first SIGINT, SIGTERM or SIGHUP is only noted, so that work can be erased. */
+void signals_defer_interrupts(void);
+
+bool signals_interrupted(void);
+
+/* Dies of the noted signal, if there was one, so that a calling shell stops too. */
+void signals_deliver_interrupt(void);
+
+#endif

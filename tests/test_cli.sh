@@ -1,0 +1,310 @@
+#!/usr/bin/env bash
+# What the tagkv command promises. Usage: test_cli.sh PATH_TO_TAGKV [TEST...]
+# The tests are found by name, so shellcheck cannot see that they are called.
+# shellcheck disable=SC2317
+set -uo pipefail
+export LC_ALL=C
+
+tagkv=$(realpath "${1:?usage: test_cli.sh PATH_TO_TAGKV [TEST...]}")
+shift
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+fail() {
+    echo "    $*" >&2
+    exit 1
+}
+
+# run STATUS ARGUMENT...: runs tagkv into the files `out` and `err`, and checks how it exits.
+run() {
+    local expected=$1 status=0
+    shift
+    "$tagkv" "$@" >out 2>err || status=$?
+    [[ $status == "$expected" ]] || fail "tagkv ${1-} exited $status, not $expected: $(<err)"
+}
+
+printed() {
+    cmp -s out <(printf %b "$1") || fail "printed '$(<out)', not '$1'"
+}
+
+said() {
+    grep -qF -- "$1" err || fail "said '$(<err)', not '$1'"
+}
+
+erased() {
+    if grep -qaF -- "$1" store; then
+        fail "the store still holds '$1'"
+    fi
+}
+
+has_keys() {
+    run 0 stats store --json
+    grep -qF "\"keys\":$1," out || fail "expected $1 keys: $(<out)"
+}
+
+# pairs COUNT PREFIX
+pairs() {
+    seq -f "{\"key\":\"$2%.0f\",\"value\":\"$2\"}" "$1"
+}
+
+# refused LINE CAUSE: a load whose second line is LINE names it, and makes no store.
+refused() {
+    printf '{"key":"a","value":"b"}\n%s\n{"key":"c","value":"d"}\n' "$1" >lines
+    run 2 load store lines
+    said 'line 2:'
+    said "$2"
+    [[ ! -e store ]] || fail "a failed load left a store"
+}
+
+# Starts a load that holds the store open until descriptor 3 is closed, and sets `loader`.
+start_stalled_load() {
+    mkfifo fifo
+    "$tagkv" load store fifo 2>loader.err &
+    loader=$!
+    exec 3>fifo
+    # More than a pipe and a read can hold, so this returns only once the store is open.
+    pairs 50000 SECRET >&3
+}
+
+test_get_prints_the_exact_bytes() {
+    run 0 put store key value
+    run 0 get store key
+    printed value
+    head -c 3000000 /dev/urandom >random
+    run 0 put store large <random
+    run 0 get store large
+    cmp out random
+    "$tagkv" get store large | cmp - random
+    run 0 put store '' </dev/null
+    run 0 get store ''
+    printed ''
+}
+
+test_missing_key_exits_1_and_spares_no_other() {
+    run 0 put store a 1
+    run 1 get store $'\e[2J'
+    said '\x1b[2J'
+    run 1 del store absent a
+    said absent
+    has_keys 0
+}
+
+test_usage() {
+    for command in put get del list load dump stats; do
+        run 0 "$command" --help
+        grep -q "^Usage: tagkv $command" out
+        run 2 "$command"
+    done
+    run 0 --help
+    run 2
+    run 2 unknown store
+    run 2 put store key value extra
+    run 2 put store key -5
+    said 'put -- before it'
+    run 2 get store key --json
+    run 2 get store key --wait soon
+    run 0 put store -- -key -5
+    POSIXLY_CORRECT=1 run 0 list store -0
+    printed '-key\0'
+}
+
+test_only_adding_data_creates_a_store() {
+    run 2 get store key
+    run 2 del store key
+    run 2 list store
+    run 2 dump store
+    run 2 stats store
+    run 2 load store absent
+    run 2 put store "$(printf %65536s '')" value
+    [[ ! -e store ]] || fail "a store was created"
+    run 0 put store "$(printf %65535s '')" value
+    [[ $(stat -c %a store) == 600 ]] || fail "wrong mode"
+}
+
+test_other_files_are_never_touched() {
+    seq 10000 >store
+    run 2 put store key value
+    run 2 del store key
+    run 2 load store - < <(pairs 1 key)
+    seq 10000 | cmp - store
+}
+
+test_dump_prints_what_load_read() {
+    cat >lines <<'END'
+{"key":"","value":""}
+{"key":"a\u0000\n\"\\ud800","value":"é😀"}
+{"key":"binary","value_base64":"/wD+gA=="}
+{"key_base64":"/w==","value_base64":"//4="}
+END
+    run 0 load store lines
+    run 0 dump store
+    sort out | cmp - lines
+}
+
+test_load_accepts_other_spellings() {
+    printf '\xef\xbb\xbf{"key":"a","value":"old"}\r\n\r\n \n%s' \
+        ' { "value" : "\ud83d\ude00\u00e9", "key_base64" : "YQ==" } ' >lines
+    run 0 load store - <lines
+    run 0 get store a
+    printed '😀é'
+}
+
+test_load_names_a_bad_line_and_its_cause() {
+    refused 'key,value' 'not JSON'
+    refused '["a","b"]' 'expected an object'
+    refused '{"key":"a",' 'incomplete'
+    refused '{"key":"a","value":"b"} 1' 'text follows'
+    refused '{"key":"a","value":"b"}{"key":"a","value":"b"}' 'text follows'
+    refused '{"key":"a"}' '"value" (or "value_base64") is missing'
+    refused '{"value":"a"}' '"key" (or "key_base64") is missing'
+    refused '{"key":"a","key":"b","value":"c"}' 'twice'
+    refused '{"key":"a","key_base64":"YQ==","value":"c"}' 'not both'
+    refused '{"key":"a","value":"b","ttl":"1"}' 'unknown field "ttl"'
+    for value in 1 null true '[]' '{}'; do
+        refused "{\"key\":\"a\",\"value\":$value}" '"value" must be a string'
+    done
+    for text in '\ud800' '\uDC00' '\ud800\u0041' '\ud800x\udc00'; do
+        refused "{\"key\":\"$text\",\"value\":\"\"}" 'lone surrogate'
+    done
+    for text in $'\xff' $'\xc0\x80' $'\xed\xa0\x80'; do
+        refused "{\"key\":\"$text\",\"value\":\"\"}" 'not UTF-8'
+    done
+    for text in YQ YR== Y=== ==== YQ=a YQ==YQ== '    YQ==' 'YWJj    ' 'YWJj----' _w==; do
+        refused "{\"key\":\"a\",\"value_base64\":\"$text\"}" 'not base64'
+    done
+    refused "{\"key\":\"$(printf %65536s '')\",\"value\":\"\"}" 'limit of 65535'
+}
+
+test_failed_load_changes_nothing_and_leaves_no_bytes() {
+    { pairs 50000 SECRET && echo bad; } >lines
+    run 2 load store lines
+    [[ ! -e store ]] || fail "a failed load left a store"
+    run 0 put store kept value
+    run 2 load store lines
+    said 'line 50001'
+    has_keys 1
+    erased SECRET
+}
+
+test_interrupted_load_leaves_no_bytes() {
+    run 0 put store kept value
+    start_stalled_load
+    kill -TERM "$loader"
+    exec 3>&-
+    wait "$loader" 2>/dev/null && fail "the load succeeded"
+    erased SECRET
+    has_keys 1
+}
+
+test_busy_store_names_its_holder() {
+    start_stalled_load
+    run 2 get store key --wait 0.1
+    said "$loader"
+    exec 3>&-
+    wait "$loader"
+    has_keys 50000
+}
+
+test_del_and_overwrite_leave_no_bytes() {
+    run 0 put store SECRET-key SECRET-value
+    run 0 put store kept SECRET-old
+    grep -qa SECRET-value store
+    run 0 del store SECRET-key
+    run 0 put store kept new
+    erased SECRET
+}
+
+test_forty_puts_at_once_all_succeed() {
+    seq 40 | xargs -P 40 -I {} "$tagkv" put store key{} {}
+    has_keys 40
+}
+
+test_list_feeds_del_at_any_size() {
+    # 20 MB of keys, which is more than list gathers in one opening of the store.
+    pairs 20000 "$(printf %01000d 0)" | "$tagkv" load store -
+    "$tagkv" list store | xargs "$tagkv" del store
+    has_keys 0
+    "$tagkv" list store | xargs "$tagkv" del store
+}
+
+test_small_store_can_be_rewritten_through_a_pipe() {
+    pairs 5000 old | "$tagkv" load store -
+    "$tagkv" dump store | sed s/old/new/ | "$tagkv" load store -
+    has_keys 10000
+}
+
+test_list_leaves_out_ambiguous_keys() {
+    run 0 put store $'two\nlines' value
+    run 2 list store
+    printed ''
+    said 'list -0'
+    run 0 load store - <<<'{"key":"a\u0000b","value":""}'
+    run 2 list store -0
+    printed 'two\nlines\0'
+    said 'tagkv dump'
+}
+
+test_terminal_gets_no_control_characters() {
+    run 0 put store $'key\e[2J' $'value\e[2J\xc2\x9b\x7f'
+    export TAGKV=$tagkv
+    # The variables are for the shell that script starts.
+    # shellcheck disable=SC2016
+    SHELL=/bin/sh script -qec '"$TAGKV" list store; "$TAGKV" dump store;
+        "$TAGKV" get store "$("$TAGKV" list store)"' /dev/null >out </dev/null
+    grep -qF 'key\x1b[2J' out
+    grep -qF 'value\x1b[2J\xc2\x9b\x7f' out
+    grep -qF 'value\u001B[2J\u009B\u007F' out
+}
+
+test_failed_output_is_an_error() {
+    run 0 put store key value
+    for command in 'get store key' 'list store' 'dump store' 'stats store' --help; do
+        local status=0
+        read -ra words <<<"$command"
+        "$tagkv" "${words[@]}" >/dev/full 2>err || status=$?
+        [[ $status == 2 ]] || fail "$command exited $status"
+        said 'standard output'
+    done
+}
+
+test_closed_streams_do_not_harm_the_store() {
+    run 0 put store key value
+    "$tagkv" del store absent <&- >&- 2>&- && fail "deleted a missing key"
+    run 2 put store key <&-
+    run 0 get store key
+    printed value
+}
+
+test_file_size_limit_is_an_error() {
+    run 0 put store key value
+    local limit=$(($(stat -c %s store) / 1024 + 1024))
+    (
+        ulimit -f "$limit"
+        run 2 put store large < <(head -c "$((limit * 2))K" /dev/zero)
+    )
+    has_keys 1
+}
+
+if (($# == 0)); then
+    mapfile -t names < <(compgen -A function test_)
+    set -- "${names[@]}"
+fi
+result=0
+for name; do
+    mkdir "$scratch/$name"
+    # Not run as a condition, which would turn off `set -e` inside it.
+    (
+        set -e
+        cd "$scratch/$name"
+        "$name"
+    )
+    status=$?
+    rm -rf "${scratch:?}/$name"
+    if ((status == 0)); then
+        echo "ok     $name"
+    else
+        echo "FAILED $name"
+        result=1
+    fi
+done
+exit "$result"
