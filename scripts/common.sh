@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder, which run from the top of the project.
+
+# Where to build. Each sanitizer gets a folder beside it.
+build_dir=${TAGS_BUILD_DIR:-build}
+jobs=$(nproc)
+
+build_packages=(
+    build-essential cmake pkg-config libxxhash-dev libssl-dev libjemalloc-dev libyajl-dev
+    libunistring-dev libcmocka-dev libleveldb-dev wordnet-base
+)
+
+say() {
+    printf '\n== %s\n' "$*"
+}
+
+# Installs what the build needs, and the packages named, after saying which are missing.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian. Make sure you have the like of: ${build_packages[*]} $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "${build_packages[@]}" "$@"; do
+        if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+            missing+=("$package")
+        fi
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    fi
+    say "Installing missing packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+            exit 2
+        fi
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+    cmake -S . -B "$@" --log-level=WARNING >/dev/null
+}
+
+# build FOLDER [CMAKE_BUILD_OPTION...]
+build() {
+    cmake --build "$@" --parallel "$jobs" >/dev/null
+}

@@ -1,0 +1,18 @@
+find_library(TAGS_CMOCKA cmocka REQUIRED)
+
+add_library(test-support STATIC support.c)
+target_link_libraries(test-support PUBLIC tags ${TAGS_CMOCKA} ${TAGS_MALLOC})
+
+foreach(topic model crash damage threads erasure space faults listing rules groups sessions store)
+    add_executable(test_${topic} test_${topic}.c)
+    target_link_libraries(test_${topic} PRIVATE test-support)
+    add_test(NAME ${topic} COMMAND test_${topic})
+endforeach()
+target_link_options(test_faults PRIVATE
+                    LINKER:--wrap=posix_fallocate,--wrap=fdatasync,--wrap=pwrite)
+
+add_executable(test_tagkv test_tagkv.c)
+target_link_libraries(test_tagkv PRIVATE tagkv ${TAGS_CMOCKA} ${TAGS_MALLOC})
+add_test(NAME tagkv COMMAND test_tagkv)
+
+add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)

@@ -1,0 +1,194 @@
+/* A full disk and a failing device, played by wrappers that the linker puts around libc. */
+#include "support.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static atomic_bool disk_full;
+static atomic_int syncs_until_failure; /* only the sync that takes this to 0 fails */
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
+int __real_posix_fallocate(int fd, off_t offset, off_t size);
+int __wrap_posix_fallocate(int fd, off_t offset, off_t size);
+int __real_fdatasync(int fd);
+int __wrap_fdatasync(int fd);
+ssize_t __real_pwrite(int fd, const void *bytes, size_t size, off_t offset);
+ssize_t __wrap_pwrite(int fd, const void *bytes, size_t size, off_t offset);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static bool sync_fails(void)
+{
+    if (atomic_fetch_sub(&syncs_until_failure, 1) != 1) {
+        return false;
+    }
+    errno = EIO;
+    return true;
+}
+
+int __wrap_posix_fallocate(int fd, off_t offset, off_t size)
+{
+    return disk_full ? ENOSPC : __real_posix_fallocate(fd, offset, size);
+}
+
+int __wrap_fdatasync(int fd)
+{
+    return sync_fails() ? -1 : __real_fdatasync(fd);
+}
+
+ssize_t __wrap_pwrite(int fd, const void *bytes, size_t size, off_t offset)
+{
+    bool syncs = (fcntl(fd, F_GETFL) & O_DSYNC) != 0;
+    return syncs && sync_fails() ? -1 : __real_pwrite(fd, bytes, size, offset);
+}
+
+static int end_faults_and_tear_down(void **state)
+{
+    disk_full = false;
+    syncs_until_failure = 0;
+    return tear_down(state);
+}
+
+#define FAULT_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, end_faults_and_tear_down)
+
+/* Puts `count` leaves from `first` on, in one group. */
+static tags_status try_commit(uint64_t first, uint64_t count, size_t size)
+{
+    tags_group *group;
+    tags_status status = tags_begin(store, &group);
+    if (status != TAGS_OK) {
+        return status;
+    }
+    for (uint64_t key = first; key < first + count && status == TAGS_OK; key++) {
+        status = tags_put_leaf(group, root, numbered(key), 0, noise(key, size), NULL);
+    }
+    if (status != TAGS_OK) {
+        EXPECT(status, tags_commit(group));
+        return status;
+    }
+    return tags_commit(group);
+}
+
+/* The root must hold the keys from 0 up, and no others. Returns how many. */
+static uint64_t check_keys(size_t size)
+{
+    tags_group *group = begin_read();
+    uint64_t count = info_of(group, root).edges;
+    for (uint64_t key = 0; key < count; key++) {
+        assert_leaf(group, root, numbered(key), noise(key, size));
+    }
+    tags_abort(group);
+    return count;
+}
+
+static uint64_t fill_the_disk(size_t size)
+{
+    uint64_t count = 4 * MIB / (size + 50);
+    OK(try_commit(0, count, size));
+    disk_full = true;
+    for (uint64_t batch = 256; batch > 0; batch /= 4) {
+        tags_status status;
+        while ((status = try_commit(count, batch, size)) == TAGS_OK) {
+            count += batch;
+        }
+        EXPECT(TAGS_FULL, status);
+    }
+    assert_int_equal(check_keys(size), count);
+    return count;
+}
+
+static void delete_keys(uint64_t count, uint64_t batch)
+{
+    for (uint64_t key = 0; key < count;) {
+        tags_group *group = begin();
+        for (uint64_t i = 0; i < batch && key < count; i++, key++) {
+            OK(tags_delete_edge(group, root, numbered(key)));
+        }
+        OK(tags_commit(group));
+    }
+}
+
+TEST(test_writes_resume_when_the_disk_has_room_again)
+{
+    uint64_t count = fill_the_disk(3000);
+    disk_full = false;
+    OK(try_commit(count, 2000, 3000));
+    reopen(READ_ONLY);
+    assert_int_equal(check_keys(3000), count + 2000);
+}
+
+TEST(test_deletes_work_on_a_full_disk_and_make_room)
+{
+    reopen(RELAXED);
+    delete_keys(fill_the_disk(100), 1);
+    OK(tags_sync(store));
+    OK(try_commit(0, 1000, 100));
+    assert_int_equal(check_keys(100), 1000);
+}
+
+TEST(test_store_on_a_full_disk_reopens_and_empties_in_one_group)
+{
+    uint64_t count = fill_the_disk(100);
+    reopen(DURABLE);
+    delete_keys(count, count);
+    reopen(DURABLE);
+    assert_int_equal(check_keys(100), 0);
+}
+
+TEST(test_failed_creation_leaves_no_file)
+{
+    tags_store *other;
+    tags_options options = TAGS_OPTIONS_INIT;
+    options.create = true;
+    disk_full = true;
+    EXPECT(TAGS_FULL, tags_open("other", &options, &other));
+    struct dirent **entries;
+    int count = scandir(".", &entries, NULL, NULL);
+    assert_int_equal(count, 3); /* ".", ".." and the fixture's store */
+    for (int i = 0; i < count; i++) {
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+TEST(test_any_failed_sync_stops_writes_and_loses_no_commit)
+{
+    const uint64_t batch = 20;
+    uint64_t count = 0;
+    for (int failing = 1; failing <= 24; failing++) {
+        tags_status status = TAGS_OK;
+        syncs_until_failure = failing;
+        for (int i = 0; i < 100 && status == TAGS_OK; i++) {
+            status = try_commit(count, batch, 2000);
+            count += status == TAGS_OK ? batch : 0;
+            if (status == TAGS_OK && i % 3 == 2) {
+                status = tags_sync(store);
+            }
+        }
+        EXPECT(TAGS_IO, status);
+        EXPECT(TAGS_IO, try_commit(count, 1, 2000));
+        EXPECT(TAGS_IO, tags_sync(store));
+        status = tags_close(store);
+        store = NULL;
+        EXPECT(TAGS_IO, status);
+
+        reopen(DURABLE);
+        uint64_t found = check_keys(2000);
+        assert_true(found == count || found == count + batch);
+        count = found;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest cases[] = {
+        FAULT_CASE(test_writes_resume_when_the_disk_has_room_again),
+        FAULT_CASE(test_deletes_work_on_a_full_disk_and_make_room),
+        FAULT_CASE(test_store_on_a_full_disk_reopens_and_empties_in_one_group),
+        FAULT_CASE(test_failed_creation_leaves_no_file),
+        FAULT_CASE(test_any_failed_sync_stops_writes_and_loses_no_commit),
+    };
+    return RUN_CASES(cases, argc, argv);
+}

@@ -1,0 +1,110 @@
+/* The allocators: every size fits, and freed space is used again or given back. */
+#include "support.h"
+
+#include <sys/stat.h>
+
+static uint64_t disk_usage(void)
+{
+    struct stat file;
+    assert_int_equal(stat(STORE_PATH, &file), 0);
+    return (uint64_t)file.st_blocks * 512;
+}
+
+/* Every size up to just past a page, then those around each power of two up to 8 MiB. */
+static size_t next_size(size_t size)
+{
+    if (size < 4200) {
+        return size + 1;
+    }
+    size_t power = 8 * KIB;
+    while (power + 1 <= size) {
+        power *= 2;
+    }
+    return size < power - 40 ? power - 40 : size < power ? power : power + 1;
+}
+
+TEST(test_nodes_of_every_size_keep_apart)
+{
+    tags_group *group = begin();
+    for (size_t size = 0; size <= 8 * MIB; size = next_size(size)) {
+        put(group, root, numbered(size), noise(size, size));
+    }
+    OK(tags_commit(group));
+    reopen(READ_ONLY);
+    group = begin_read();
+    for (size_t size = 0; size <= 8 * MIB; size = next_size(size)) {
+        assert_leaf(group, root, numbered(size), noise(size, size));
+    }
+    tags_abort(group);
+}
+
+static void fill(size_t total, size_t size, bool keep)
+{
+    tags_group *group = begin();
+    for (size_t i = 0; i < total / size; i++) {
+        put(group, root, numbered(i), noise(i, size));
+    }
+    if (keep) {
+        OK(tags_commit(group));
+    } else {
+        tags_abort(group);
+    }
+}
+
+static void delete_range(size_t start, size_t end)
+{
+    tags_group *group = begin();
+    for (size_t i = start; i < end; i++) {
+        OK(tags_delete_edge(group, root, numbered(i)));
+    }
+    OK(tags_commit(group));
+}
+
+TEST(test_freed_space_is_reused_by_nodes_of_other_sizes)
+{
+    const size_t sizes[] = {300, 2 * MIB, 3000, 50000};
+    uint64_t settled = 0;
+    for (size_t round = 0; round < 5 * COUNT(sizes); round++) {
+        size_t size = sizes[round % COUNT(sizes)];
+        fill(4 * MIB, size, false);
+        fill(4 * MIB, size, true);
+        uint64_t file_bytes = current_stats().file_bytes;
+        if (round < COUNT(sizes)) {
+            settled = file_bytes > settled ? file_bytes : settled;
+        }
+        assert_in_range(file_bytes, 0, 2 * settled);
+        delete_range(0, 4 * MIB / size);
+        OK(tags_sync(store));
+    }
+}
+
+TEST(test_deleting_the_newest_data_gives_space_back)
+{
+    fill(40 * MIB, 2 * KIB, true);
+    reopen(DURABLE);
+    uint64_t full = disk_usage();
+    delete_range(2 * KIB, 20 * KIB);
+    close_store();
+    assert_in_range(disk_usage(), 0, full / 2);
+}
+
+TEST(test_deleting_the_oldest_data_gives_space_back)
+{
+    fill(40 * MIB, 2 * KIB, true);
+    reopen(DURABLE);
+    uint64_t full = disk_usage();
+    delete_range(0, 18 * KIB);
+    close_store();
+    assert_in_range(disk_usage(), 0, full / 2);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(test_nodes_of_every_size_keep_apart),
+        CASE(test_freed_space_is_reused_by_nodes_of_other_sizes),
+        CASE(test_deleting_the_newest_data_gives_space_back),
+        CASE(test_deleting_the_oldest_data_gives_space_back),
+    };
+    return RUN_CASES(cases, argc, argv);
+}

@@ -1,0 +1,156 @@
+/* Groups from many threads. A check that fails in a thread ends the whole program. */
+#include "support.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define ACCOUNTS 50
+#define OPENING_BALANCE 1000000
+#define COUNTER ACCOUNTS
+#define SCRATCH 1000
+#define WRITERS 3
+#define READERS 2
+
+static atomic_bool finished;
+static unsigned transfers_each;
+
+static void *transfer(void *argument)
+{
+    uint64_t *seed = argument;
+    for (unsigned done = 0; done < transfers_each;) {
+        uint64_t from = random_below(seed, ACCOUNTS);
+        uint64_t to = random_below(seed, ACCOUNTS);
+        uint64_t amount = random_below(seed, 100);
+        tags_group *group = begin();
+        put_number(group, from, get_number(group, from) - amount);
+        /* Other edges come and go, so that the table splits under the readers. */
+        tags_change change = {.label = numbered(SCRATCH + random_below(seed, 5000)),
+                              .remove = amount < 30,
+                              .bytes = noise(amount, amount * amount)};
+        OK(tags_apply(group, root, &change, 1));
+        if (random_below(seed, 8) == 0) {
+            tags_abort(group);
+            continue;
+        }
+        put_number(group, to, get_number(group, to) + amount);
+        put_number(group, COUNTER, get_number(group, COUNTER) + 1);
+        OK(tags_commit(group));
+        if (++done % 200 == 0) {
+            tags_status status = tags_sync(store);
+            OK(status == TAGS_PENDING ? TAGS_OK : status);
+        }
+    }
+    return NULL;
+}
+
+/* Checks the sum, and returns how many transfers have been made. */
+static uint64_t audit(void)
+{
+    uint64_t sum = 0;
+    tags_group *group = begin_read();
+    uint64_t transfers = get_number(group, COUNTER);
+    for (uint64_t account = 0; account < ACCOUNTS; account++) {
+        sum += get_number(group, account);
+    }
+    assert_int_equal(sum, ACCOUNTS * OPENING_BALANCE);
+    assert_int_equal(get_number(group, COUNTER), transfers);
+    tags_abort(group);
+    return transfers;
+}
+
+static void *keep_auditing(void *unused)
+{
+    for (uint64_t previous = 0; !atomic_load(&finished);) {
+        uint64_t transfers = audit();
+        assert_true(transfers >= previous);
+        previous = transfers;
+    }
+    return unused;
+}
+
+static void open_accounts(void)
+{
+    tags_group *group = begin();
+    for (uint64_t account = 0; account < ACCOUNTS; account++) {
+        put_number(group, account, OPENING_BALANCE);
+    }
+    put_number(group, COUNTER, 0);
+    OK(tags_commit(group));
+}
+
+static void run_bank(enum open_mode mode, unsigned transfers)
+{
+    pthread_t threads[WRITERS + READERS];
+    uint64_t seeds[WRITERS + READERS];
+    reopen(mode);
+    open_accounts();
+    transfers_each = transfers;
+    atomic_store(&finished, false);
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        seeds[i] = first_seed() * 100 + i;
+        assert_int_equal(
+            pthread_create(&threads[i], NULL, i < WRITERS ? transfer : keep_auditing, &seeds[i]),
+            0);
+    }
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        atomic_store(&finished, i >= WRITERS);
+        pthread_join(threads[i], NULL);
+    }
+    reopen(READ_ONLY);
+    assert_int_equal(audit(), WRITERS * transfers);
+}
+
+TEST(test_durable_transfers_keep_the_sum_for_every_reader)
+{
+    run_bank(DURABLE, 300);
+}
+
+TEST(test_relaxed_transfers_keep_the_sum_for_every_reader)
+{
+    run_bank(RELAXED, 4000);
+}
+
+static void *audit_once(void *unused)
+{
+    audit();
+    return unused;
+}
+
+TEST(test_reader_does_not_wait_for_a_writer)
+{
+    pthread_t reader;
+    open_accounts();
+    tags_group *group = begin();
+    put_number(group, 0, 0);
+    assert_int_equal(pthread_create(&reader, NULL, audit_once, NULL), 0);
+    pthread_join(reader, NULL);
+    tags_abort(group);
+}
+
+static void *fail_to_open(void *unused)
+{
+    tags_store *other;
+    EXPECT(TAGS_NOT_FOUND, tags_open("theirs", NULL, &other));
+    return unused;
+}
+
+TEST(test_each_thread_has_its_own_message)
+{
+    pthread_t thread;
+    tags_store *other;
+    EXPECT(TAGS_NOT_FOUND, tags_open("ours", NULL, &other));
+    assert_int_equal(pthread_create(&thread, NULL, fail_to_open, NULL), 0);
+    pthread_join(thread, NULL);
+    assert_non_null(strstr(tags_message(), "ours"));
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(test_durable_transfers_keep_the_sum_for_every_reader),
+        CASE(test_relaxed_transfers_keep_the_sum_for_every_reader),
+        CASE(test_reader_does_not_wait_for_a_writer),
+        CASE(test_each_thread_has_its_own_message),
+    };
+    return RUN_CASES(cases, argc, argv);
+}
