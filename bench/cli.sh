@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Times the tagkv command, from one get to a load of LINES lines. See docs/benchmarks.md.
+set -euo pipefail
+export LC_ALL=C
+
+usage='Usage: bench/cli.sh BIN_DIR [LINES]
+Times BIN_DIR/tagkv on a store of LINES pairs (10000000), made under the current directory.'
+
+if [[ ${1:-} == --help ]]; then
+    echo "$usage"
+    exit 0
+fi
+lines=${2:-10000000}
+if (($# < 1 || $# > 2)) || [[ ! -x $1/tagkv || ! $lines =~ ^[1-9][0-9]*$ ]]; then
+    echo "$usage" >&2
+    exit 2
+fi
+
+tagkv=$1/tagkv
+readonly long_runs=3 short_runs=101
+work=$(mktemp -d tags-bench.XXXXXX)
+trap 'rm -rf "$work"' EXIT
+store=$work/store
+
+# expect WHAT ACTUAL EXPECTED
+expect() {
+    if [[ $2 != "$3" ]]; then
+        echo "cli.sh: $1 gave '$2', not '$3'" >&2
+        exit 2
+    fi
+}
+
+# measure NAME RUNS PREPARE COMMAND: times `COMMAND RUN` after an untimed `PREPARE RUN`.
+# Run 0 is a warm-up. Prints the median and the range.
+measure() {
+    local name=$1 runs=$2 prepare=$3 command=$4 run start times=()
+    for ((run = 0; run <= runs; run++)); do
+        "$prepare" "$run"
+        start=${EPOCHREALTIME/./}
+        "$command" "$run" >/dev/null
+        times[run]=$((${EPOCHREALTIME/./} - start))
+    done
+    printf '%s\n' "${times[@]:1}" | sort -n | awk -v name="$name" '
+        { ms[NR] = $1 / 1000 }
+        END { printf "%-22s %10.2f %10.2f %10.2f\n", name, ms[(NR + 1) / 2], ms[1], ms[NR] }'
+}
+
+remove_store() {
+    rm -f "$store"
+    sync -f "$work"
+}
+
+pick_key() {
+    printf -v key '%016d' $(($1 * 2654435761 % lines))
+}
+
+run_nothing() { /bin/true; }
+run_load() { "$tagkv" load "$store" "$work/input"; }
+run_get() { "$tagkv" get "$store" "$key"; }
+run_put() { "$tagkv" put "$store" "new-$1" "value-$1"; }
+run_del() { "$tagkv" del "$store" "new-$1"; }
+run_stats() { "$tagkv" stats "$store"; }
+run_list() { "$tagkv" list "$store"; }
+run_dump() { "$tagkv" dump "$store"; }
+
+awk -v lines="$lines" 'BEGIN {
+    for (i = 0; i < lines; i++)
+        printf "{\"key\":\"%016d\",\"value\":\"%0100d\"}\n", i, i
+}' >"$work/input"
+
+printf '%-22s %10s %10s %10s\n' command 'median ms' least most
+measure "load $lines lines" "$long_runs" remove_store run_load
+expect get "$("$tagkv" get "$store" "$(printf '%016d' $((lines - 1)))")" \
+    "$(printf '%0100d' $((lines - 1)))"
+measure '(/bin/true)' "$short_runs" : run_nothing
+measure get "$short_runs" pick_key run_get
+measure put "$short_runs" : run_put
+measure del "$short_runs" : run_del
+measure stats "$short_runs" : run_stats
+measure list "$long_runs" : run_list
+measure dump "$long_runs" : run_dump
+expect list "$("$tagkv" list "$store" | wc -l)" "$lines"
+expect dump "$("$tagkv" dump "$store" | wc -l)" "$lines"

@@ -1,0 +1,13 @@
+/* A benchmark that meets an error or a wrong answer has no figure to give, so it stops. */
+#ifndef BENCH_FAIL_H
+#define BENCH_FAIL_H
+
+#include <stddef.h>
+
+/* Prints the message and exits with status 2. */
+__attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
+
+/* calloc, or fail. */
+void *allocate(size_t count, size_t size);
+
+#endif

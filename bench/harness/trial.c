@@ -1,0 +1,224 @@
+#include "harness/trial.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "harness/fail.h"
+#include "harness/options.h"
+
+enum {
+    SAMPLE_MS = 10,
+    SETTLE_MS = 50,
+    SETTLE_LIMIT_MS = 120000,
+    OPEN_DIRECTORIES = 8
+};
+
+static const char *engine_name;
+static char directory[PATH_MAX];
+static char store_path[PATH_MAX + sizeof "/store"];
+static _Atomic int64_t *peak_memory; /* shared: the parent raises it, and the trial resets it */
+static int64_t own_memory;
+static double disk_bytes;
+static volatile sig_atomic_t interruption;
+
+static double read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double wall_seconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+void sleep_ms(long milliseconds)
+{
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000}, NULL);
+}
+
+/* Returns 0 for a process that has exited. */
+static int64_t anonymous_memory(pid_t process)
+{
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%d/status", process);
+    FILE *status = fopen(line, "r");
+    if (status == NULL)
+        return 0;
+    static const char field[] = "RssAnon:";
+    int64_t kibibytes = 0;
+    while (fgets(line, sizeof line, status) != NULL) {
+        if (strncmp(line, field, strlen(field)) == 0)
+            kibibytes = strtoll(line + strlen(field), NULL, 10);
+    }
+    fclose(status);
+    return kibibytes * 1024;
+}
+
+static void sample_memory(pid_t process)
+{
+    int64_t peak = *peak_memory;
+    int64_t now = anonymous_memory(process);
+    while (now > peak && !atomic_compare_exchange_weak(peak_memory, &peak, now))
+        continue;
+}
+
+static int add_disk_use(const char *path, const struct stat *file, int kind, struct FTW *place)
+{
+    (void)path;
+    (void)place;
+    if (kind == FTW_F)
+        disk_bytes += (double)file->st_blocks * 512;
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
+{
+    (void)file;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+/* The sync keeps the file system's work on the removal out of the next trial. */
+static void remove_directory(void)
+{
+    if (nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) != 0)
+        fail("cannot remove %s: %s", directory, strerror(errno));
+    int parent = open(options.directory, O_RDONLY | O_DIRECTORY);
+    if (parent >= 0) {
+        fsync(parent);
+        close(parent);
+    }
+}
+
+static void note_interruption(int number)
+{
+    interruption = number;
+}
+
+static void handle_interruptions(void (*handler)(int))
+{
+    signal(SIGINT, handler);
+    signal(SIGTERM, handler);
+}
+
+static int watch(pid_t child)
+{
+    int status = -1;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if (interruption != 0)
+            kill(child, SIGKILL);
+        sample_memory(child);
+        sleep_ms(SAMPLE_MS);
+    }
+    return status;
+}
+
+void trial_run(const char *engine, void (*body)(const void *argument), const void *argument)
+{
+    engine_name = engine;
+    snprintf(directory, sizeof directory, "%s/tags-bench.XXXXXX", options.directory);
+    if (mkdtemp(directory) == NULL)
+        fail("cannot make a directory in %s: %s", options.directory, strerror(errno));
+    snprintf(store_path, sizeof store_path, "%s/store", directory);
+
+    handle_interruptions(note_interruption);
+    pid_t child = fork();
+    if (child == 0) {
+        handle_interruptions(SIG_DFL);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        trial_discount_memory();
+        body(argument);
+        _exit(0);
+    }
+    int status = child < 0 ? -1 : watch(child);
+    remove_directory();
+    handle_interruptions(SIG_DFL);
+
+    if (interruption != 0)
+        raise(interruption);
+    if (child < 0)
+        fail("cannot fork a process for %s", engine);
+    if (WIFSIGNALED(status))
+        fail("the trial of %s died: %s", engine, strsignal(WTERMSIG(status)));
+    if (status != 0)
+        fail("the trial of %s failed", engine);
+}
+
+void trials_repeat(void (*run)(uint32_t records))
+{
+    peak_memory =
+        mmap(NULL, sizeof *peak_memory, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (peak_memory == MAP_FAILED)
+        fail("out of memory");
+    samples_create();
+
+    bool show_progress = isatty(STDERR_FILENO);
+    if (show_progress)
+        fputs("warming up\n", stderr);
+    run(options.records / 10);
+    samples_clear();
+    for (uint32_t number = 1; number <= options.runs; number++) {
+        if (show_progress)
+            fprintf(stderr, "run %u of %u\n", number, options.runs);
+        run(options.records);
+    }
+}
+
+const char *trial_path(void)
+{
+    return store_path;
+}
+
+void trial_discount_memory(void)
+{
+    own_memory = anonymous_memory(getpid());
+}
+
+void trial_settle(void)
+{
+    for (int waited = 0; waited < SETTLE_LIMIT_MS; waited += SETTLE_MS) {
+        double before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+        sleep_ms(SETTLE_MS);
+        double busy_ms = (read_clock(CLOCK_PROCESS_CPUTIME_ID) - before) * 1000;
+        if (busy_ms < 0.02 * SETTLE_MS)
+            return;
+    }
+}
+
+struct stopwatch stopwatch_start(void)
+{
+    *peak_memory = anonymous_memory(getpid());
+    return (struct stopwatch){wall_seconds(), read_clock(CLOCK_PROCESS_CPUTIME_ID)};
+}
+
+struct sample stopwatch_stop(struct stopwatch start, uint64_t operations)
+{
+    struct sample sample = {.engine = engine_name, .seconds = wall_seconds() - start.wall};
+    sample.cpu_seconds = read_clock(CLOCK_PROCESS_CPUTIME_ID) - start.cpu;
+    sample.ops_per_s = (double)operations / sample.seconds;
+
+    sample_memory(getpid());
+    int64_t growth = *peak_memory - own_memory;
+    sample.memory_bytes = growth > 0 ? (double)growth : 0;
+
+    disk_bytes = 0;
+    nftw(directory, add_disk_use, OPEN_DIRECTORIES, FTW_PHYS);
+    sample.disk_bytes = disk_bytes;
+    return sample;
+}

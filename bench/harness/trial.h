@@ -1,0 +1,39 @@
+/*
+ * A trial is one engine's turn: a forked process with an empty directory of its own, so that no
+ * engine inherits another's heap, threads or dirty pages.
+ */
+#ifndef BENCH_TRIAL_H
+#define BENCH_TRIAL_H
+
+#include <stdint.h>
+
+#include "harness/samples.h"
+
+/* Calls `run` with a tenth of the records as a warm-up, then once for each timed run. */
+void trials_repeat(void (*run)(uint32_t records));
+
+/* Runs `body` as a trial and waits for it. Exits if it fails. */
+void trial_run(const char *engine, void (*body)(const void *argument), const void *argument);
+
+/* ---- Inside a trial ---- */
+
+/* Where the engine may make its file or directory. */
+const char *trial_path(void);
+
+/* Leaves the memory in use so far, which is the benchmark's own, out of later samples. */
+void trial_discount_memory(void);
+
+/* Waits until the engine's background threads are idle, so that a phase pays for no other. */
+void trial_settle(void);
+
+struct stopwatch {
+    double wall;
+    double cpu;
+};
+
+double wall_seconds(void);
+void sleep_ms(long milliseconds);
+struct stopwatch stopwatch_start(void);
+struct sample stopwatch_stop(struct stopwatch start, uint64_t operations);
+
+#endif

@@ -1,0 +1,106 @@
+/* LevelDB with a Bloom filter, a 64 MiB write buffer, a large cache and no compression. */
+#include <leveldb/c.h>
+
+#include "harness/fail.h"
+#include "kv/engine.h"
+
+static leveldb_t *db;
+static leveldb_cache_t *cache;
+static leveldb_filterpolicy_t *filter;
+static leveldb_readoptions_t *reading;
+static leveldb_writeoptions_t *writing;
+static leveldb_writeoptions_t *syncing;
+static leveldb_writebatch_t *batch;
+
+static void require(const char *error)
+{
+    if (error != NULL)
+        fail("leveldb: %s", error);
+}
+
+static void open_store(const char *path, uint32_t records, bool durable)
+{
+    (void)records;
+    cache = leveldb_cache_create_lru((size_t)2 << 30);
+    filter = leveldb_filterpolicy_create_bloom(10);
+    leveldb_options_t *tuning = leveldb_options_create();
+    leveldb_options_set_create_if_missing(tuning, true);
+    leveldb_options_set_cache(tuning, cache);
+    leveldb_options_set_filter_policy(tuning, filter);
+    leveldb_options_set_write_buffer_size(tuning, 64 << 20);
+    leveldb_options_set_compression(tuning, leveldb_no_compression);
+    char *error = NULL;
+    db = leveldb_open(tuning, path, &error);
+    require(error);
+    leveldb_options_destroy(tuning);
+
+    reading = leveldb_readoptions_create();
+    writing = leveldb_writeoptions_create();
+    leveldb_writeoptions_set_sync(writing, durable);
+    syncing = leveldb_writeoptions_create();
+    leveldb_writeoptions_set_sync(syncing, true);
+    batch = leveldb_writebatch_create();
+}
+
+static void write_with(const leveldb_writeoptions_t *how, const struct pair *pairs, size_t count)
+{
+    leveldb_writebatch_clear(batch);
+    for (size_t i = 0; i < count; i++) {
+        if (pairs[i].value == NULL)
+            leveldb_writebatch_delete(batch, pairs[i].key, KEY_SIZE);
+        else
+            leveldb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value, VALUE_SIZE);
+    }
+    char *error = NULL;
+    leveldb_write(db, how, batch, &error);
+    require(error);
+}
+
+/* leveldb_put would allocate a batch of one each time. */
+static void put(const struct pair *pair)
+{
+    write_with(writing, pair, 1);
+}
+
+static void write_batch(const struct pair *pairs, size_t count)
+{
+    write_with(writing, pairs, count);
+}
+
+static bool check(const struct pair *pair)
+{
+    char *error = NULL;
+    size_t size;
+    char *value = leveldb_get(db, reading, pair->key, KEY_SIZE, &size, &error);
+    require(error);
+    bool matches = pair_matches(pair, value, size);
+    leveldb_free(value);
+    return matches;
+}
+
+/* LevelDB has no call to sync, but an empty synchronous write flushes its log. */
+static void sync_store(void)
+{
+    write_with(syncing, NULL, 0);
+}
+
+static void close_store(void)
+{
+    leveldb_close(db);
+    leveldb_writebatch_destroy(batch);
+    leveldb_writeoptions_destroy(syncing);
+    leveldb_writeoptions_destroy(writing);
+    leveldb_readoptions_destroy(reading);
+    leveldb_filterpolicy_destroy(filter);
+    leveldb_cache_destroy(cache);
+}
+
+const struct kv_engine leveldb_engine = {
+    .name = "leveldb",
+    .open = open_store,
+    .put = put,
+    .write_batch = write_batch,
+    .check = check,
+    .sync = sync_store,
+    .close = close_store,
+};

@@ -1,0 +1,92 @@
+/* LMDB, with MDB_NOSYNC and MDB_WRITEMAP unless it is to be durable. */
+#include <lmdb.h>
+
+#include "harness/fail.h"
+#include "kv/engine.h"
+
+static MDB_env *environment;
+static MDB_dbi table;
+static MDB_txn *reader; /* renewed for each get, which is LMDB's cheapest way to begin a read */
+
+static void require(int error)
+{
+    if (error != MDB_SUCCESS)
+        fail("lmdb: %s", mdb_strerror(error));
+}
+
+static void open_store(const char *path, uint32_t records, bool durable)
+{
+    unsigned flags = MDB_NOSUBDIR | MDB_NOTLS | (durable ? 0 : MDB_NOSYNC | MDB_WRITEMAP);
+    require(mdb_env_create(&environment));
+    require(mdb_env_set_mapsize(environment, ((size_t)records / 2048 + 256) << 20));
+    require(mdb_env_open(environment, path, flags, 0600));
+    MDB_txn *writer;
+    require(mdb_txn_begin(environment, NULL, 0, &writer));
+    require(mdb_dbi_open(writer, NULL, 0, &table));
+    require(mdb_txn_commit(writer));
+    require(mdb_txn_begin(environment, NULL, MDB_RDONLY, &reader));
+    mdb_txn_reset(reader);
+}
+
+static void write_batch(const struct pair *pairs, size_t count)
+{
+    MDB_txn *writer;
+    require(mdb_txn_begin(environment, NULL, 0, &writer));
+    for (size_t i = 0; i < count; i++) {
+        MDB_val key = {KEY_SIZE, (void *)pairs[i].key};
+        MDB_val value = {VALUE_SIZE, (void *)pairs[i].value};
+        if (pairs[i].value == NULL)
+            require(mdb_del(writer, table, &key, NULL));
+        else
+            require(mdb_put(writer, table, &key, &value, 0));
+    }
+    require(mdb_txn_commit(writer));
+}
+
+static void put(const struct pair *pair)
+{
+    write_batch(pair, 1);
+}
+
+static bool check_batch(const struct pair *pairs, size_t count)
+{
+    bool matches = true;
+    require(mdb_txn_renew(reader));
+    for (size_t i = 0; i < count; i++) {
+        MDB_val key = {KEY_SIZE, (void *)pairs[i].key};
+        MDB_val value = {0, NULL};
+        int error = mdb_get(reader, table, &key, &value);
+        if (error != MDB_NOTFOUND)
+            require(error);
+        matches &= pair_matches(&pairs[i], error == 0 ? value.mv_data : NULL, value.mv_size);
+    }
+    mdb_txn_reset(reader);
+    return matches;
+}
+
+static bool check(const struct pair *pair)
+{
+    return check_batch(pair, 1);
+}
+
+static void sync_store(void)
+{
+    require(mdb_env_sync(environment, true));
+}
+
+static void close_store(void)
+{
+    mdb_txn_abort(reader);
+    mdb_env_close(environment);
+}
+
+const struct kv_engine lmdb_engine = {
+    .name = "lmdb",
+    .open = open_store,
+    .put = put,
+    .write_batch = write_batch,
+    .check = check,
+    .check_batch = check_batch,
+    .sync = sync_store,
+    .close = close_store,
+};

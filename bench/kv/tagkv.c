@@ -1,0 +1,95 @@
+/* tagkv with its defaults, but for `relaxed` in the relaxed rows. */
+#include <tags/tagkv.h>
+
+#include "harness/require.h"
+#include "kv/engine.h"
+
+static tagkv *db;
+
+static tags_bytes key_of(const struct pair *pair)
+{
+    return (tags_bytes){pair->key, KEY_SIZE};
+}
+
+static tags_bytes value_of(const struct pair *pair)
+{
+    return (tags_bytes){pair->value, pair->value == NULL ? 0 : VALUE_SIZE};
+}
+
+static void open_store(const char *path, uint32_t records, bool durable)
+{
+    (void)records;
+    tags_options settings = TAGS_OPTIONS_INIT;
+    settings.create = true;
+    settings.relaxed = !durable;
+    require(tagkv_open(path, &settings, &db));
+}
+
+static void put(const struct pair *pair)
+{
+    require(tagkv_put(db, key_of(pair), value_of(pair)));
+}
+
+static void write_batch(const struct pair *pairs, size_t count)
+{
+    static tagkv_change changes[WRITE_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        changes[i] = (tagkv_change){
+            .key = key_of(&pairs[i]),
+            .value = value_of(&pairs[i]),
+            .remove = pairs[i].value == NULL,
+        };
+    }
+    require(tagkv_write(db, changes, count));
+}
+
+static bool check(const struct pair *pair)
+{
+    tagkv_txn txn;
+    tags_bytes value = {NULL, 0};
+    require(tagkv_begin_read(db, &txn));
+    tags_status status = tagkv_txn_get(&txn, key_of(pair), &value);
+    if (status != TAGS_NOT_FOUND)
+        require(status);
+    bool matches = pair_matches(pair, status == TAGS_OK ? value.data : NULL, value.size);
+    tagkv_abort(&txn);
+    return matches;
+}
+
+static bool check_batch(const struct pair *pairs, size_t count)
+{
+    static tagkv_pair results[READ_BATCH];
+    for (size_t i = 0; i < count; i++)
+        results[i].key = key_of(&pairs[i]);
+    tagkv_txn txn;
+    require(tagkv_begin_read(db, &txn));
+    require(tagkv_txn_get_many(&txn, results, count));
+    bool matches = true;
+    for (size_t i = 0; i < count; i++) {
+        tags_bytes value = results[i].value;
+        matches &= pair_matches(&pairs[i], results[i].found ? value.data : NULL, value.size);
+    }
+    tagkv_abort(&txn);
+    return matches;
+}
+
+static void sync_store(void)
+{
+    require(tagkv_sync(db));
+}
+
+static void close_store(void)
+{
+    require(tagkv_close(db));
+}
+
+const struct kv_engine tagkv_engine = {
+    .name = "tagkv",
+    .open = open_store,
+    .put = put,
+    .write_batch = write_batch,
+    .check = check,
+    .check_batch = check_batch,
+    .sync = sync_store,
+    .close = close_store,
+};
