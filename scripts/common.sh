@@ -2,12 +2,13 @@
 # Shared by the scripts in this folder, which run from the top of the project.
 
 # Where to build. Each sanitizer gets a folder beside it.
+# shellcheck disable=SC2034 # the scripts use it
 build_dir=${TAGS_BUILD_DIR:-build}
 jobs=$(nproc)
 
 build_packages=(
     build-essential cmake pkg-config libxxhash-dev libssl-dev libjemalloc-dev libyajl-dev
-    libunistring-dev libcmocka-dev libleveldb-dev wordnet-base
+    libunistring-dev libcmocka-dev libleveldb-dev
 )
 
 say() {
