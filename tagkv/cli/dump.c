@@ -9,6 +9,7 @@
 #include "progress.h"
 #include "report.h"
 #include "store.h"
+#include "utf8.h"
 
 enum {
     SCAN_PAIRS = 256,
@@ -57,7 +58,7 @@ static void append_field(dumper *dump, const char *name, tags_bytes bytes)
 {
     append_literal(dump, "\"");
     append_literal(dump, name);
-    if (bytes.size <= MAX_TEXT_SIZE && u8_check(bytes.data, bytes.size) == NULL) {
+    if (bytes.size <= MAX_TEXT_SIZE && utf8_first_error(bytes) == NULL) {
         append_literal(dump, "\":");
         yajl_gen_string(dump->json, bytes.data, bytes.size);
         yajl_gen_reset(dump->json, NULL);

@@ -7,13 +7,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistr.h>
 #include <yajl/yajl_parse.h>
 
 #include <tags/tagkv.h>
 
 #include "base64.h"
 #include "escape.h"
+#include "utf8.h"
 
 #define EXPECTED "expected an object such as {\"key\": \"...\", \"value\": \"...\"}"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -217,7 +217,7 @@ static bool check_surrogates(record_parser *parser, tags_bytes line)
 static bool check_encoding(record_parser *parser, tags_bytes line)
 {
     const uint8_t *start = line.data;
-    const uint8_t *bad = u8_check(start, line.size);
+    const uint8_t *bad = utf8_first_error(line);
     if (bad == NULL)
         return true;
     return refuse(parser,
