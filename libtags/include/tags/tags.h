@@ -1,0 +1,332 @@
+/*
+ * libtags: a persistent graph of nodes and edges in one memory-mapped file.
+ *
+ * A node is a run of bytes that never changes. An edge leads from a source to a destination and
+ * is found by its label. Every node belongs to an s-node, which holds its permissions and says
+ * whether it is erased when deleted. All of it is read and changed through groups.
+ *
+ * A store may be shared by threads. A group is used by one thread at a time, and a writing group
+ * is ended by the thread that began it. No handle may be used in the child of a fork.
+ */
+#ifndef TAGS_TAGS_H
+#define TAGS_TAGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* ---- Limits. A call that would pass one returns TAGS_LIMIT. ---- */
+
+#define TAGS_MAX_STORE_SIZE (UINT64_C(1) << 42) /* 4 TiB */
+#define TAGS_MAX_NODE_SIZE (UINT64_C(1) << 30)  /* 1 GiB */
+#define TAGS_MAX_SNODES 67108862
+#define TAGS_MAX_NODES UINT64_C(4294967295) /* leaves do not count */
+#define TAGS_MAX_EDGE_TYPES 65535
+#define TAGS_MAX_NAME_SIZE 65535
+#define TAGS_MAX_NESTING 64
+#define TAGS_MAX_READERS 1024
+
+/* ---- Errors ---- */
+
+typedef enum tags_status {
+    TAGS_OK = 0,
+    TAGS_NOT_FOUND,   /* no such edge, edge type or store */
+    TAGS_EXISTS,      /* the edge or edge type is already there */
+    TAGS_IN_USE,      /* something still depends on what was to be deleted or closed */
+    TAGS_BAD_ID,      /* a stale or invented ID, or one from a session that has ended */
+    TAGS_WRONG_MAGIC, /* the node is not of the type that the caller expected */
+    TAGS_DENIED,      /* by an s-node's mode, a session or a read-only handle */
+    TAGS_INVALID,     /* the call breaks a rule in this header */
+    TAGS_LIMIT,
+    TAGS_BUSY,    /* another opener holds the store */
+    TAGS_PENDING, /* all is durable, but a reader keeps deleted bytes from being zeroed */
+    TAGS_FULL,    /* no room on the device; reads and deletes still work */
+    TAGS_NO_MEMORY,
+    TAGS_IO,          /* after a failed write or sync, the handle refuses further changes */
+    TAGS_DAMAGED,     /* a checksum or bound failed; the message says where */
+    TAGS_WRONG_FORMAT /* not a store, another application's, or an unknown format version */
+} tags_status;
+
+/* Describes the calling thread's latest failure. Valid until that thread's next call. */
+const char *tags_message(void);
+
+/* ---- Stores ---- */
+
+typedef struct tags_store tags_store;
+
+/* Start from TAGS_OPTIONS_INIT, which holds the defaults. */
+typedef struct tags_options {
+    uint32_t size;           /* of this struct, so that it can grow */
+    bool create;             /* make the store, with mode 0600, if the path does not exist */
+    bool read_only;          /* share the store with other readers, and never write to it */
+    bool relaxed;            /* commits survive a kill at once, and power loss within a second */
+    uint32_t lock_wait_ms;   /* how long to wait for another opener */
+    uint32_t erase_wait_ms;  /* how long tags_sync waits for readers */
+    const char *application; /* up to 15 bytes, recorded at creation and matched unless NULL */
+} tags_options;
+
+#define TAGS_OPTIONS_INIT                                                                          \
+    {                                                                                              \
+        sizeof(tags_options), false, false, false, 10000, 2000, NULL                               \
+    }
+
+/* `options` may be NULL. A store has one writing handle, or any number of read-only ones. */
+tags_status tags_open(const char *path, const tags_options *options, tags_store **store);
+
+/* Makes every commit durable, and every deleted byte zero on the device. */
+tags_status tags_sync(tags_store *store);
+
+/*
+ * Syncs and frees the handle, which may be NULL. Only TAGS_IN_USE, for a group that has not
+ * ended, leaves it open. Close its sessions first.
+ */
+tags_status tags_close(tags_store *store);
+
+/* As tags_close, but also removes the file if this handle created it. For a failed import. */
+tags_status tags_abandon(tags_store *store);
+
+typedef struct tags_stats {
+    uint32_t format_version;
+    bool needs_recovery; /* a writer crashed; the next one will finish its erasures */
+    uint64_t snodes;
+    uint64_t edge_types;
+    uint64_t file_bytes;
+    uint64_t node_bytes;    /* nodes and edge labels, with their headers and padding */
+    uint64_t index_bytes;   /* edge tables and allocator maps */
+    uint64_t pending_bytes; /* deleted, and not yet free for reuse */
+} tags_stats;
+
+tags_status tags_get_stats(tags_store *store, tags_stats *stats);
+
+/* ---- Groups ---- */
+
+typedef struct tags_group tags_group;
+
+/*
+ * Begins a group that reads and writes, and sees its own writes. Writing groups take turns, which
+ * makes them serializable: this call waits while another thread has one open.
+ *
+ * A call that is refused changes nothing. One that fails with TAGS_FULL, TAGS_NO_MEMORY, TAGS_IO
+ * or TAGS_DAMAGED, or at the size limit of the store, may have done half its work: the group then
+ * returns that error until it is aborted.
+ */
+tags_status tags_begin(tags_store *store, tags_group **group);
+
+/* Begins a group that reads one committed version throughout. It never waits for a writer. */
+tags_status tags_begin_read(tags_store *store, tags_group **group);
+
+/* Begins a group inside a writing one, which cannot be used until the new one ends. */
+tags_status tags_begin_nested(tags_group *parent, tags_group **group);
+
+/*
+ * Ends a group and keeps its changes; those of a nested group become its parent's. A group that
+ * cannot commit is aborted. After TAGS_IO the next open finds all of the group or none of it.
+ */
+tags_status tags_commit(tags_group *group);
+
+/* Ends a group, and any inside it, and erases what they wrote. Accepts NULL. */
+void tags_abort(tags_group *group);
+
+/* ---- Nodes ---- */
+
+/* Names a node or an s-node until that is deleted, across closing and reopening. */
+typedef struct tags_id {
+    uint64_t address;    /* the s-node's number in the high 26 bits, the place in the file below */
+    uint64_t generation; /* tells apart the nodes that have had this address */
+} tags_id;
+
+static inline bool tags_same_id(tags_id a, tags_id b)
+{
+    return a.address == b.address && a.generation == b.generation;
+}
+
+/* Bytes that a call returns lie in the mapping, and stay valid until the group ends. */
+typedef struct tags_bytes {
+    const void *data;
+    size_t size;
+} tags_bytes;
+
+/* `magic` is the caller's type for the node. Unless it is 0, the bytes are aligned to 8. */
+tags_status tags_create_node(tags_group *group, tags_id snode, uint32_t magic, tags_bytes bytes,
+                             tags_id *node);
+
+/* TAGS_IN_USE while any edge leads to or from the node. */
+tags_status tags_delete_node(tags_group *group, tags_id node);
+
+/* Gets a node's checked bytes without a copy. Unless `magic` is 0, it must be the node's. */
+tags_status tags_read(tags_group *group, tags_id node, uint32_t magic, tags_bytes *bytes);
+
+/* The same for up to `size` bytes from `offset`, checking little more than those. */
+tags_status tags_read_part(tags_group *group, tags_id node, uint32_t magic, size_t offset,
+                           size_t size, tags_bytes *bytes);
+
+/* ---- S-nodes ---- */
+
+enum {
+    TAGS_READ = 1,   /* read the s-node's nodes, and follow and list its edges and theirs */
+    TAGS_WRITE = 2,  /* create and delete them */
+    TAGS_SECURE = 4, /* zero them on the device once they are deleted */
+    TAGS_DEFAULT_MODE = TAGS_READ | TAGS_WRITE | TAGS_SECURE
+};
+
+/* The s-node that every store starts with; in a session, the session's root. */
+tags_status tags_root(tags_group *group, tags_id *root);
+
+tags_status tags_create_snode(tags_group *group, unsigned mode, tags_id *snode);
+
+/* TAGS_IN_USE while the s-node has nodes, or any edge leads to or from it. */
+tags_status tags_delete_snode(tags_group *group, tags_id snode);
+
+/* Deletes an s-node, its nodes and their edges. TAGS_IN_USE if an edge leads in from outside. */
+tags_status tags_drop_snode(tags_group *group, tags_id snode);
+
+/* Turning TAGS_SECURE on also erases whatever was deleted without it. Not for sessions. */
+tags_status tags_set_mode(tags_group *group, tags_id snode, unsigned mode);
+
+/* Finds the s-node that a node belongs to. Not for sessions. */
+tags_status tags_snode_of(tags_group *group, tags_id node, tags_id *snode);
+
+typedef struct tags_info {
+    bool is_snode;
+    unsigned mode;  /* of the s-node that governs it */
+    uint32_t magic; /* of a node */
+    uint64_t size;  /* of a node */
+    uint64_t edges; /* that lead from it */
+    uint64_t nodes; /* of an s-node, leaves included */
+} tags_info;
+
+tags_status tags_get_info(tags_group *group, tags_id id, tags_info *info);
+
+/* ---- Edge types ---- */
+
+typedef uint64_t tags_type;
+
+/* Sessions may find types, but not create or delete them. */
+tags_status tags_create_edge_type(tags_group *group, const char *name, tags_type *type);
+tags_status tags_find_edge_type(tags_group *group, const char *name, tags_type *type);
+
+/* TAGS_IN_USE while any edge has the type. */
+tags_status tags_delete_edge_type(tags_group *group, tags_type type);
+
+/* ---- Edges ---- */
+
+/* What tells apart the edges of one source: a type, and either a name or a number. */
+typedef struct tags_label {
+    tags_type type;
+    tags_bytes name; /* any bytes, matched exactly; `data` is NULL in a numbered label */
+    uint64_t number;
+} tags_label;
+
+static inline tags_label tags_named(tags_type type, const void *name, size_t size)
+{
+    tags_label label = {type, {name == NULL && size == 0 ? "" : name, size}, 0};
+    return label;
+}
+
+static inline tags_label tags_numbered(tags_type type, uint64_t number)
+{
+    tags_label label = {type, {NULL, 0}, number};
+    return label;
+}
+
+/*
+ * An edge may lead to any s-node, but to a node only from within that node's s-node.
+ * TAGS_EXISTS if the source already has an edge with this label.
+ */
+tags_status tags_create_edge(tags_group *group, tags_id source, tags_label label, tags_id dest);
+
+/* Points an existing edge at another destination. */
+tags_status tags_move_edge(tags_group *group, tags_id source, tags_label label, tags_id dest);
+
+tags_status tags_delete_edge(tags_group *group, tags_id source, tags_label label);
+tags_status tags_get_dest(tags_group *group, tags_id source, tags_label label, tags_id *dest);
+
+/*
+ * Creates or moves an edge so that it leads to a new leaf; `leaf` may be NULL.
+ *
+ * A leaf is a node that is stored together with the label of the one edge that leads to it, so
+ * that one memory access finds both. It belongs to its source's s-node, takes part in no other
+ * edge, and is deleted when its edge is moved or deleted.
+ */
+tags_status tags_put_leaf(tags_group *group, tags_id source, tags_label label, uint32_t magic,
+                          tags_bytes bytes, tags_id *leaf);
+
+typedef struct tags_edge {
+    tags_label label;
+    bool found;
+    tags_id dest;
+    uint32_t magic;   /* the destination's */
+    tags_bytes bytes; /* the destination's; empty for an s-node */
+} tags_edge;
+
+/*
+ * Looks up the label of each of `edges` and fills in the rest. An edge that is missing is no
+ * error. The lookups overlap their cache misses, so many in one call cost far less than one each.
+ */
+tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count);
+
+typedef struct tags_change {
+    tags_label label;
+    bool remove; /* tags_delete_edge if the edge is there; otherwise tags_put_leaf */
+    bool found;  /* set by the call: whether the edge was there before */
+    uint32_t magic;
+    tags_bytes bytes;
+} tags_change;
+
+/* Makes the changes in order, overlapping their cache misses. Any failure spoils the group. */
+tags_status tags_apply(tags_group *group, tags_id source, tags_change *changes, size_t count);
+
+/* ---- Listing ---- */
+
+/*
+ * A position in a listing; zeroed, it is the start. It holds no resources and may be carried to
+ * a later group or handle. What exists for the whole of a listing is returned exactly once,
+ * whatever else changes between the calls.
+ */
+typedef struct tags_cursor {
+    uint64_t position[3];
+    bool done;
+} tags_cursor;
+
+/*
+ * Returns the next `capacity` edges of a source, in no useful order, or fewer at the end. Without
+ * `with_bytes`, `magic` and `bytes` stay empty and large destinations are not read.
+ */
+tags_status tags_list_edges(tags_group *group, tags_id source, tags_cursor *cursor, bool with_bytes,
+                            tags_edge *edges, size_t capacity, size_t *count);
+
+/* The same for the nodes of an s-node, leaves included. */
+tags_status tags_list_nodes(tags_group *group, tags_id snode, tags_cursor *cursor, tags_id *nodes,
+                            size_t capacity, size_t *count);
+
+/* ---- Sessions ---- */
+
+typedef struct tags_session tags_session;
+
+/*
+ * Opens a revocable view of what can be reached from `root`. Groups in a session take and return
+ * translated IDs, which mean nothing elsewhere. `access` is TAGS_READ, TAGS_WRITE or both, and
+ * narrows each s-node's mode. The session ends after `idle_ms` without a call, unless that is 0.
+ */
+tags_status tags_open_session(tags_store *store, tags_id root, unsigned access, uint64_t idle_ms,
+                              tags_session **session);
+
+/* Ends the session and frees the handle. Its open groups can then only be aborted. */
+void tags_close_session(tags_session *session);
+
+tags_status tags_session_begin(tags_session *session, tags_group **group);
+tags_status tags_session_begin_read(tags_session *session, tags_group **group);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

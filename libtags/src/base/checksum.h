@@ -1,0 +1,26 @@
+/* Checksums and keyed hashes, all from XXH3. */
+#ifndef TAGS_CHECKSUM_H
+#define TAGS_CHECKSUM_H
+
+#include "base/format.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static inline uint64_t checksum(const void *bytes, size_t size, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes, size, seed);
+}
+
+/* Covers the line's number too, so that a line which lands in the wrong place does not pass. */
+static inline uint64_t line_checksum(const uint64_t *words, uint64_t line, uint64_t seed)
+{
+    return checksum(words, LINE_WORDS * sizeof *words, seed + line);
+}
+
+static inline uint64_t keyed_hash(const void *bytes, size_t size, const struct header *header)
+{
+    return XXH3_64bits_withSecret(bytes, size, header->secret, sizeof header->secret);
+}
+
+#endif

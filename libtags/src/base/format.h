@@ -1,0 +1,253 @@
+/* Everything that is stored in the file. docs/format.md describes it in prose. */
+#ifndef TAGS_FORMAT_H
+#define TAGS_FORMAT_H
+
+#include <stdint.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
+_Static_assert(sizeof(void *) == 8, "a store needs a 64-bit address space");
+
+#define FORMAT_MAGIC "TAGSTORE"
+#define FORMAT_VERSION 1
+
+#define KIB UINT64_C(1024)
+#define MIB (1024 * KIB)
+
+/* Units. An "offset" counts bytes from the start of the file; a "line" counts lines from it. */
+#define GRANULE_BYTES UINT64_C(16)
+#define LINE_BYTES UINT64_C(64)
+#define LINE_WORDS 7
+#define PAGE_BYTES (4 * KIB) /* the format's own unit, whatever the machine's page size */
+#define PAGE_LINES UINT64_C(64)
+#define PAGE_ORDER 6
+#define CHUNK_PAGES UINT64_C(64)
+#define CHUNK_BYTES (CHUNK_PAGES * PAGE_BYTES)
+
+/* An address is an s-node's number above an offset in granules. */
+#define GRANULE_BITS 38
+#define GRANULE_MASK ((UINT64_C(1) << GRANULE_BITS) - 1)
+
+/* The first chunk holds two headers, the roots and the first lines; the second, the journal. */
+#define HEADER_COPIES 2
+#define ROOTS_OFFSET (HEADER_COPIES * PAGE_BYTES)
+#define POOL_OFFSET (ROOTS_OFFSET + PAGE_BYTES)
+#define HOME_OFFSET CHUNK_BYTES
+#define HOME_BYTES CHUNK_BYTES
+#define FIXED_CHUNKS 2
+
+struct range {
+    uint64_t start;
+    uint64_t end;
+};
+
+/* ---- Header ---- */
+
+#define MAX_LEASES 64
+
+/* A place between two journal records. */
+struct journal_mark {
+    uint64_t sequence; /* of the record before it */
+    uint64_t chain;    /* that record's checksum, which seeds the next one's */
+    uint64_t offset;   /* of the next record */
+    uint64_t limit;    /* the end of the segment that holds `offset` */
+    uint64_t heap_end; /* the least size of the file */
+};
+
+struct header {
+    char magic[8];
+    uint32_t version;
+    uint32_t lease_count;
+    uint64_t serial; /* the higher copy is the newer */
+    char application[16];
+    uint64_t seed;                  /* for checksums */
+    uint8_t secret[192];            /* for the hashes of labels */
+    struct journal_mark checkpoint; /* the lines in the file hold every record before this */
+    uint64_t durable;               /* every record up to this sequence has been synced */
+    struct range leases[MAX_LEASES];
+    uint64_t checksum;
+};
+_Static_assert(sizeof(struct header) == 1320, "header");
+
+/* ---- Journal ---- */
+
+enum record_kind {
+    RECORD_COMMIT = 1, /* followed by `span_count` spans, then by deltas */
+    RECORD_JUMP = 2,   /* followed by the range of the next segment */
+};
+
+struct record {
+    uint64_t checksum; /* of the rest of the record */
+    uint32_t words;    /* the size of the whole record */
+    uint32_t kind;
+    uint32_t span_count;
+    uint32_t heap_chunks;
+    uint64_t span_checksum; /* of the bytes that the spans cover */
+};
+_Static_assert(sizeof(struct record) == 32, "record");
+
+/* A span is one word: a length above an offset, both in granules. */
+#define SPAN_MAX_BYTES (512 * MIB)
+
+/* A delta is a word of line, flag and mask; the words that the mask names; the line's checksum. */
+#define DELTA_MASK 0x7f
+#define DELTA_FRESH 0x80 /* words that the mask does not name are zero */
+#define DELTA_LINE_SHIFT 8
+
+/* ---- Lines: all that is ever changed in place ---- */
+
+struct line {
+    uint64_t words[LINE_WORDS];
+    uint64_t seal; /* a checksum in the file; a stamp in memory (see pager.h) */
+};
+_Static_assert(sizeof(struct line) == LINE_BYTES, "line");
+
+#define FILLS_A_LINE(type) _Static_assert(sizeof(type) == LINE_WORDS * sizeof(uint64_t), #type)
+
+#define SUMMARY_LEVELS 9
+#define MAX_SEGMENTS 56
+
+enum root_line {
+    ROOT_HEAP = ROOTS_OFFSET / LINE_BYTES, /* struct heap_root */
+    ROOT_POOL,                             /* struct pool_root */
+    ROOT_POOL_LISTS,                       /* the first free run of lines of each order */
+    ROOT_SUMMARY,                          /* an array for each level */
+    ROOT_SNODES = ROOT_SUMMARY + 2,        /* struct registry_root, of struct vertex */
+    ROOT_NODES,                            /* the same */
+    ROOT_TYPES,                            /* struct registry_root, of struct edge_type */
+    ROOT_SEGMENTS,                         /* the journal's segments: pages << 32 | first page */
+    ROOT_END = ROOT_SEGMENTS + MAX_SEGMENTS / LINE_WORDS,
+};
+
+struct heap_root {
+    uint64_t chunks;
+    uint64_t chunk_array; /* of struct chunk */
+    uint64_t live_bytes;
+    uint64_t dead_bytes;
+    uint64_t unused[3];
+};
+FILLS_A_LINE(struct heap_root);
+
+struct pool_root {
+    uint64_t next_line; /* the part of the newest extent that has never been used */
+    uint64_t end_line;
+    uint64_t spare_pages; /* there and on the free list */
+    uint64_t total_pages;
+    uint64_t unused[3];
+};
+FILLS_A_LINE(struct pool_root);
+
+/* One bit for each of a chunk's pages. A page with no bit is in use. */
+struct chunk {
+    uint64_t free;
+    uint64_t dead;       /* freed, and not to be reused until the eraser has been there */
+    uint64_t stained;    /* free or dead, and not to be zeroed */
+    uint64_t extents;    /* a live node starts here */
+    uint64_t slabs;      /* a slab starts here */
+    uint64_t dying;      /* a slab with dead slots starts here */
+    uint64_t slab_lines; /* the first of 64 lines; that of a slab's first page describes it */
+};
+FILLS_A_LINE(struct chunk);
+
+#define SLAB_WORDS 2
+#define SLAB_CLASSES 47
+
+/* One bit for each slot. A slot with no bit is free, and zero. */
+struct slab {
+    uint64_t live[SLAB_WORDS];
+    uint64_t dead[SLAB_WORDS];
+    uint64_t size_class;
+    uint64_t unused[2];
+};
+FILLS_A_LINE(struct slab);
+
+/* The bits of a summary word. Each says that a chunk may have something; its absence, that not. */
+#define HINT_ORDER(order) (UINT64_C(1) << (order)) /* a free buddy block of 2^order pages */
+#define HINT_DEAD (UINT64_C(1) << 7)
+#define HINT_STAINED (UINT64_C(1) << 8)
+#define HINT_SPARSE (UINT64_C(1) << 9) /* slabs with too few free slots to have a class hint */
+#define HINT_CLASS(size_class) (UINT64_C(1) << (16 + (size_class)))
+
+#define BUCKET_SLOTS 6
+#define BUCKET_REACH 8
+
+/* An entry is 34 bits of a label's hash and the offset of the node that holds the label. */
+struct bucket {
+    uint64_t slots[BUCKET_SLOTS]; /* the high 26 bits of hash, above the offset in granules */
+    uint8_t tags[BUCKET_SLOTS];   /* the low 8 */
+    uint8_t hops;                 /* which of the next 8 buckets hold entries that belong here */
+    uint8_t filter;               /* the low 3 bits of those entries' hashes, as a set */
+};
+FILLS_A_LINE(struct bucket);
+
+/* Numbers the lines of an array from 1. A free line holds only the next free number. */
+struct registry_root {
+    uint64_t array;
+    uint64_t highest;
+    uint64_t first_free;
+    uint64_t count;
+    uint64_t unused[3];
+};
+FILLS_A_LINE(struct registry_root);
+
+#define TYPES_SNODE 1 /* its leaves are the names of the edge types */
+#define ROOT_SNODE 2
+
+/* What changes about an s-node, or about a node that is not a leaf. */
+struct vertex {
+    uint64_t serial;     /* a node's rank in its s-node's list; the last that an s-node gave out */
+    uint32_t generation; /* 0 in a free line */
+    uint32_t mode;       /* of an s-node */
+    uint64_t incoming;   /* edges to a node; edges to an s-node from outside it */
+    uint64_t table;
+    uint64_t edges;
+    uint32_t next; /* an s-node's nodes form a ring, in which number 0 is the s-node */
+    uint32_t previous;
+    union {
+        uint64_t address; /* of a node */
+        uint64_t nodes;   /* of an s-node */
+    };
+};
+FILLS_A_LINE(struct vertex);
+
+struct edge_type {
+    uint64_t edges;
+    uint64_t generation;  /* 0 in a free line */
+    uint64_t name_offset; /* of the leaf that holds its name */
+    uint64_t unused[4];
+};
+FILLS_A_LINE(struct edge_type);
+
+/* ---- Nodes: written once ---- */
+
+enum node_role {
+    ROLE_PLAIN = 1, /* no label */
+    ROLE_LEAF = 2,  /* an edge's label and its destination's bytes */
+    ROLE_LINK = 3,  /* an edge's label and its destination's ID */
+};
+
+#define SHAPE_ROLE 3U
+#define SHAPE_NAMED 4U
+#define SHAPE_WIDE 8U        /* a struct node_wide follows; otherwise its fields are in the shape */
+#define SHAPE_TYPE_SHIFT 4   /* 8 bits */
+#define SHAPE_LABEL_SHIFT 12 /* 8 bits */
+#define SHAPE_SIZE_SHIFT 20  /* 12 bits */
+
+/* Data larger than a page has a checksum for each piece, and the head's checksum covers those. */
+#define PIECE_BYTES (64 * KIB)
+
+struct node_head {
+    uint32_t checksum;
+    uint32_t generation;
+    uint32_t shape;
+};
+_Static_assert(sizeof(struct node_head) == 12, "node_head");
+
+struct node_wide {
+    uint32_t size;
+    uint32_t magic;
+    uint16_t label_size;
+    uint16_t type;
+};
+_Static_assert(sizeof(struct node_wide) == 12, "node_wide");
+
+#endif

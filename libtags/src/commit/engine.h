@@ -1,0 +1,35 @@
+/* The layers below the graph, put together: opening, taking turns to write, and closing. */
+#ifndef TAGS_ENGINE_H
+#define TAGS_ENGINE_H
+
+#include "commit/upkeep.h"
+
+struct engine {
+    struct device device;
+    struct header_file header;
+    bool crashed; /* read-only, and the last writer did not close the store */
+    struct pager pager;
+    struct flusher flusher;
+    struct checkpointer checkpointer;
+    struct writer writer;
+    struct upkeep upkeep;
+    _Atomic bool crowded; /* the next group should wait for dead space instead of for more file */
+};
+
+/* `engine` must be zeroed, and be destroyed afterwards whatever these return. */
+tags_status engine_open(struct engine *engine, const char *path, const tags_options *options);
+
+/* Makes a nameless store. Its first group must call heap_format; then it can be published. */
+tags_status engine_create(struct engine *engine, const char *path, const tags_options *options);
+tags_status engine_publish(struct engine *engine);
+
+/* Leaves the file with nothing to recover or erase. No group may be open. */
+tags_status engine_shut_down(struct engine *engine);
+void engine_destroy(struct engine *engine);
+
+/* Waits for the writer's turn and begins a group, which one of the next two ends. */
+tags_status engine_begin(struct engine *engine, struct savepoint *savepoint);
+tags_status engine_commit(struct engine *engine);
+void engine_abort(struct engine *engine);
+
+#endif

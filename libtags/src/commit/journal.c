@@ -1,0 +1,150 @@
+#include "commit/journal.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "commit/record.h"
+#include "heap/chunks.h"
+
+#include <string.h>
+
+#define LARGEST_SEGMENT_BYTES (8 * MIB)
+#define SEGMENTS_PER_CHECKPOINT 20
+
+/* The journal scales with the store, as does the index that a checkpoint may have to write. */
+static uint64_t segment_bytes(const struct journal *journal)
+{
+    uint64_t share = journal->tail.heap_end / 256;
+    uint64_t least = journal->tail.heap_end < 32 * MIB ? CHUNK_BYTES : 2 * MIB;
+    return bit(highest_bit(clamp_u64(share, least, LARGEST_SEGMENT_BYTES)));
+}
+
+bool journal_wants_checkpoint(struct journal *journal)
+{
+    if (journal->unapplied_bytes < SEGMENTS_PER_CHECKPOINT * segment_bytes(journal)) {
+        return false;
+    }
+    journal->unapplied_bytes = 0;
+    return true;
+}
+
+void journal_trim(struct journal *journal)
+{
+    struct view *view = &journal->heap->view;
+    for (unsigned slot = 0; slot < MAX_SEGMENTS; slot++) {
+        uint64_t segment = pager_word(view, ROOT_SEGMENTS, slot);
+        if (segment != 0 && journal->needed_until[slot] <= journal->checkpointer->sequence) {
+            buddy_retire(view, segment & UINT32_MAX, segment >> 32, true);
+            *pager_edit_word(view, ROOT_SEGMENTS, slot) = 0;
+        }
+    }
+}
+
+tags_status journal_restart(struct journal *journal, bool end_leases)
+{
+    TRY(checkpoint_restart(journal->checkpointer, end_leases));
+    journal->tail = flusher_appended(journal->checkpointer->flusher).mark;
+    journal->unapplied_bytes = 0;
+    memset(journal->needed_until, 0, sizeof journal->needed_until);
+    return TAGS_OK;
+}
+
+static bool fits(const struct journal *journal, uint64_t size)
+{
+    return journal->tail.offset + size + JUMP_BYTES <= journal->tail.limit;
+}
+
+static unsigned vacant_slot(struct view *view)
+{
+    unsigned slot = 0;
+    while (slot < MAX_SEGMENTS && pager_word(view, ROOT_SEGMENTS, slot) != 0) {
+        slot++;
+    }
+    return slot;
+}
+
+/* Allocates a segment as part of the group whose record will be the first in it. */
+static tags_status take_segment(struct journal *journal, uint64_t size, unsigned *slot,
+                                struct range *segment)
+{
+    struct view *view = &journal->heap->view;
+    *slot = vacant_slot(view);
+    if (*slot == MAX_SEGMENTS) {
+        TRY(journal_restart(journal, false)); /* checkpoints have fallen behind */
+        journal_trim(journal);
+        *slot = 0;
+    }
+    /* Room for the edits that the allocation itself makes. */
+    size += size / 256 + 64 * KIB;
+    uint64_t pages = round_up(max_u64(size, segment_bytes(journal)), CHUNK_BYTES) / PAGE_BYTES;
+    uint64_t first = 0;
+    bool stained = false;
+    TRY(buddy_alloc(&journal->heap->buddy, pages, false, &first, &stained));
+    *pager_edit_word(view, ROOT_SEGMENTS, *slot) = pages << 32 | first;
+    *segment = (struct range){first * PAGE_BYTES, (first + pages) * PAGE_BYTES};
+    TRY(view->status);
+    TRY(leases_cover(journal->leases, *segment));
+    return stained ? device_zero(view->pager->device, segment->start, pages * PAGE_BYTES, false)
+                   : TAGS_OK;
+}
+
+static tags_status jump(struct journal *journal, unsigned slot, struct range segment)
+{
+    uint64_t record[JUMP_BYTES / sizeof(uint64_t)];
+    struct journal_mark mark = journal->tail;
+    record_jump(segment, &mark, record);
+    TRY(device_write(journal->heap->view.pager->device, journal->tail.offset, record, JUMP_BYTES));
+    journal->tail = mark;
+    for (unsigned i = 0; i < MAX_SEGMENTS; i++) {
+        journal->needed_until[i] = min_u64(journal->needed_until[i], mark.sequence);
+    }
+    journal->needed_until[slot] = UINT64_MAX;
+    return TAGS_OK;
+}
+
+static tags_status make_room(struct journal *journal, const struct spans *spans)
+{
+    struct view *view = &journal->heap->view;
+    const struct pager *pager = view->pager;
+    uint64_t size = record_size(pager, spans);
+    if (fits(journal, size)) {
+        return TAGS_OK;
+    }
+    unsigned slot = 0;
+    struct range segment = {0};
+    tags_status status = take_segment(journal, size, &slot, &segment);
+    if (status == TAGS_OK) {
+        size = record_size(pager, spans);
+        return size + JUMP_BYTES <= segment.end - segment.start
+                   ? jump(journal, slot, segment)
+                   : fail(TAGS_LIMIT, "%s: the journal has no room for this group; try it again",
+                          pager->device->path);
+    }
+    TRY(view->status);
+    if ((status != TAGS_FULL && status != TAGS_LIMIT) ||
+        record_size(pager, spans) + JUMP_BYTES > HOME_BYTES) {
+        return status;
+    }
+    return journal_restart(journal, false);
+}
+
+tags_status journal_append(struct journal *journal, const struct spans *spans, void *stage)
+{
+    struct view *view = &journal->heap->view;
+    struct device *device = view->pager->device;
+    if (!fits(journal, record_bound(view->pager, spans))) {
+        TRY(make_room(journal, spans));
+    }
+    uint64_t chunks = chunks_count(view);
+    TRY(view->status);
+    TRY(device_health(device));
+    bool staged = stage != NULL && record_bound(view->pager, spans) <= STAGE_BYTES;
+    struct journal_mark mark = journal->tail;
+    void *out = staged ? stage : device->map + mark.offset;
+    uint64_t size = record_commit(view->pager, spans, chunks, &mark, out);
+    if (staged) {
+        TRY(device_write(device, journal->tail.offset, stage, size));
+    }
+    journal->tail = mark;
+    journal->unapplied_bytes += size;
+    return TAGS_OK;
+}

@@ -1,0 +1,196 @@
+#include "commit/record.h"
+
+#include "base/bits.h"
+#include "base/checksum.h"
+#include "base/error.h"
+
+#include <string.h>
+
+#define DELTA_MAX_WORDS (LINE_WORDS + 2)
+#define HEAD_WORDS (sizeof(struct record) / sizeof(uint64_t))
+
+/* Writes the delta for one undo entry, if that is its line's first in the group. */
+static inline uint64_t write_delta(const struct pager *pager, uint64_t stamp, uint64_t *out)
+{
+    static const struct line zeroes;
+    const struct line *before = undo_image(&pager->undo, stamp);
+    if (before->seal >= pager->group_start) {
+        return 0;
+    }
+    uint64_t target = *undo_target(&pager->undo, stamp);
+    uint64_t line = target >> DELTA_LINE_SHIFT;
+    const uint64_t *now = pager_edited(pager, line)->words;
+    before = (target & DELTA_FRESH) != 0 ? &zeroes : before;
+    uint64_t count = 1;
+    for (unsigned i = 0; i < LINE_WORDS; i++) { /* no branches: they could not be predicted */
+        uint64_t changed = now[i] != before->words[i];
+        out[count] = now[i];
+        count += changed;
+        target |= changed << i;
+    }
+    out[0] = target;
+    out[count] = line_checksum(now, line, pager->seed);
+    return count + 1;
+}
+
+uint64_t record_bound(const struct pager *pager, const struct spans *spans)
+{
+    uint64_t edits = pager->undo.head - pager->group_start;
+    return (HEAD_WORDS + spans->count + edits * DELTA_MAX_WORDS) * sizeof(uint64_t);
+}
+
+uint64_t record_size(const struct pager *pager, const struct spans *spans)
+{
+    uint64_t words = HEAD_WORDS + spans->count;
+    for (uint64_t stamp = pager->group_start; stamp < pager->undo.head; stamp++) {
+        uint64_t delta[DELTA_MAX_WORDS];
+        words += write_delta(pager, stamp, delta);
+    }
+    return words * sizeof(uint64_t);
+}
+
+static uint64_t size_of(const struct record *record)
+{
+    return record->words * sizeof(uint64_t);
+}
+
+static uint64_t record_checksum(const struct record *record, uint64_t chain)
+{
+    return checksum(&record->words, size_of(record) - sizeof record->checksum, chain);
+}
+
+static uint64_t spans_checksum(const struct device *device, const struct record *record)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < record->span_count; i++) {
+        struct range range = span_range(record_spans(record)[i]);
+        sum = checksum(device->map + range.start, range.end - range.start, sum);
+    }
+    return sum;
+}
+
+static void pass(const struct record *record, struct journal_mark *mark)
+{
+    mark->sequence++;
+    mark->chain = record->checksum;
+    if (record->kind == RECORD_JUMP) {
+        const struct range *segment = (const struct range *)(record + 1);
+        mark->offset = segment->start;
+        mark->limit = segment->end;
+    } else {
+        mark->offset += size_of(record);
+        mark->heap_end = record->heap_chunks * CHUNK_BYTES;
+    }
+}
+
+static uint64_t seal(struct record *record, struct journal_mark *mark)
+{
+    record->checksum = record_checksum(record, mark->chain);
+    pass(record, mark);
+    return size_of(record);
+}
+
+uint64_t record_commit(const struct pager *pager, const struct spans *spans, uint64_t heap_chunks,
+                       struct journal_mark *mark, void *out)
+{
+    uint64_t *words = out;
+    uint64_t count = HEAD_WORDS;
+    for (uint64_t i = 0; i < spans->count; i++) {
+        words[count++] = *spans_at(spans, i);
+    }
+    for (uint64_t stamp = pager->group_start; stamp < pager->undo.head; stamp++) {
+        count += write_delta(pager, stamp, words + count);
+    }
+    struct record *record = out;
+    *record = (struct record){.words = (uint32_t)count,
+                              .kind = RECORD_COMMIT,
+                              .span_count = (uint32_t)spans->count,
+                              .heap_chunks = (uint32_t)heap_chunks};
+    record->span_checksum = spans_checksum(pager->device, record);
+    return seal(record, mark);
+}
+
+uint64_t record_jump(struct range segment, struct journal_mark *mark, void *out)
+{
+    struct record *record = out;
+    *record = (struct record){.words = JUMP_BYTES / sizeof(uint64_t), .kind = RECORD_JUMP};
+    memcpy(record + 1, &segment, sizeof segment);
+    return seal(record, mark);
+}
+
+const struct record *record_next(const struct device *device, struct journal_mark *mark)
+{
+    uint64_t end = min_u64(mark->limit, device_size(device));
+    if (mark->offset % sizeof(uint64_t) != 0 || end < JUMP_BYTES ||
+        mark->offset > end - JUMP_BYTES) {
+        return NULL;
+    }
+    const struct record *record = (const void *)(device->map + mark->offset);
+    if (record->words < HEAD_WORDS + record->span_count || size_of(record) > end - mark->offset ||
+        record->checksum != record_checksum(record, mark->chain) ||
+        record->heap_chunks * CHUNK_BYTES > device_size(device)) {
+        return NULL;
+    }
+    pass(record, mark);
+    return record;
+}
+
+bool record_nodes_arrived(const struct device *device, const struct record *record)
+{
+    for (uint32_t i = 0; i < record->span_count; i++) {
+        if (span_range(record_spans(record)[i]).end > device_size(device)) {
+            return false;
+        }
+    }
+    return record->span_checksum == spans_checksum(device, record);
+}
+
+static tags_status apply(struct device *device, const struct record *record, bool through_map)
+{
+    const uint64_t *word = record_spans(record) + record->span_count;
+    const uint64_t *end = (const uint64_t *)record + record->words;
+    while (word < end) {
+        uint64_t target = *word++;
+        uint64_t offset = (target >> DELTA_LINE_SHIFT) * LINE_BYTES;
+        if (offset < ROOTS_OFFSET || !device_holds(device, offset, LINE_BYTES) ||
+            end - word <= (ptrdiff_t)count_bits(target & DELTA_MASK)) {
+            return fail_damaged(device->path, "journal record",
+                                (uint64_t)((const uint8_t *)record - device->map));
+        }
+        struct line copy;
+        struct line *line = (void *)(device->map + offset);
+        if (!through_map) {
+            copy = *line;
+            line = &copy;
+        }
+        if ((target & DELTA_FRESH) != 0) {
+            *line = (struct line){0};
+        }
+        for (uint64_t mask = target & DELTA_MASK; mask != 0;) {
+            line->words[take_bit(&mask)] = *word++;
+        }
+        line->seal = *word++;
+        if (!through_map) {
+            TRY(device_write(device, offset, line, LINE_BYTES));
+        }
+    }
+    return TAGS_OK;
+}
+
+tags_status record_replay(struct device *device, struct journal_mark from,
+                          const struct journal_mark *to)
+{
+    /* Only a journal that touches most folios of the index is worth dirtying them whole. */
+    bool through_map = !device->writable || from.limit != to->limit ||
+                       to->offset - from.offset > 2 * KIB + to->heap_end / PAGE_BYTES;
+    while (from.sequence < to->sequence) {
+        const struct record *record = record_next(device, &from);
+        if (record == NULL) {
+            return fail_damaged(device->path, "journal record", from.offset);
+        }
+        if (record->kind == RECORD_COMMIT) {
+            TRY(apply(device, record, through_map));
+        }
+    }
+    return TAGS_OK;
+}

@@ -1,0 +1,256 @@
+#include "commit/upkeep.h"
+
+#include "base/bits.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "heap/chunks.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+/* A commit waits this long for a round, which leaves the round the rest of a second. */
+#define PERIOD_MS 300
+#define CHORES_PATIENCE_MS 100
+#define RELEASES_PER_CHORE 1024
+
+void upkeep_init(struct upkeep *upkeep, struct writer *writer)
+{
+    *upkeep = (struct upkeep){.writer = writer,
+                              .round_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .chores_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .sleep_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .wake = PTHREAD_COND_INITIALIZER};
+}
+
+void upkeep_destroy(struct upkeep *upkeep)
+{
+    free(upkeep->gathered.cells);
+    free(upkeep->erased.cells);
+}
+
+/* ---- Chores ---- */
+
+tags_status upkeep_do_chore(struct upkeep *upkeep)
+{
+    struct writer *writer = upkeep->writer;
+    struct pager *pager = writer->heap.view.pager;
+    pthread_mutex_lock(&upkeep->chores_lock);
+    leases_retire(&writer->leases, writer->flusher);
+    if (upkeep->evicting) {
+        undo_trim(&pager->undo, &pager->readers);
+        upkeep->evicting =
+            pager->framed_count * PAGE_BYTES > pager->scratch.budget * 3 / 4 &&
+            pager_evict(pager, writer->journal.checkpointer->version, &upkeep->evict_cursor);
+    }
+    writer_begin(writer);
+    journal_trim(&writer->journal);
+    size_t end = min_u64(upkeep->released + RELEASES_PER_CHORE, upkeep->erased.count);
+    while (upkeep->released < end) {
+        heap_release(&writer->heap, &upkeep->erased.cells[upkeep->released++]);
+    }
+    uint64_t ticket = 0;
+    tags_status status = writer_commit(writer, &ticket);
+    upkeep->has_chores = status == TAGS_OK && (upkeep->evicting || end < upkeep->erased.count);
+    pthread_mutex_unlock(&upkeep->chores_lock);
+    if (pager->undo.head != pager->group_start) {
+        upkeep_request(upkeep, false);
+    }
+    return status;
+}
+
+tags_status upkeep_finish_chores(struct upkeep *upkeep)
+{
+    while (upkeep->has_chores) {
+        TRY(upkeep_do_chore(upkeep));
+    }
+    return TAGS_OK;
+}
+
+/* Does the chores in any gaps between groups. A busy writer leaves none, and does them itself. */
+static tags_status offer_chores(struct upkeep *upkeep)
+{
+    pthread_mutex_t *turn = &upkeep->writer->turn;
+    tags_status status = TAGS_OK;
+    for (unsigned waited = 0; upkeep->has_chores && waited < CHORES_PATIENCE_MS;) {
+        if (pthread_mutex_trylock(turn) == 0) {
+            status = upkeep_do_chore(upkeep);
+            pthread_mutex_unlock(turn);
+        } else {
+            clock_sleep(1);
+            waited++;
+        }
+    }
+    return status;
+}
+
+/* Replaces the erased space that awaits release. What is dropped is still dead, and comes again. */
+static void post_chores(struct upkeep *upkeep, bool evict)
+{
+    pthread_mutex_lock(&upkeep->chores_lock);
+    struct harvest spare = upkeep->erased;
+    upkeep->erased = upkeep->gathered;
+    upkeep->gathered = spare;
+    upkeep->gathered.count = 0;
+    upkeep->released = 0;
+    if (evict) {
+        upkeep->evicting = true;
+        upkeep->evict_cursor = 0;
+    }
+    upkeep->has_chores = true;
+    pthread_mutex_unlock(&upkeep->chores_lock);
+}
+
+static void withdraw_chores(struct upkeep *upkeep)
+{
+    pthread_mutex_lock(&upkeep->chores_lock);
+    upkeep->erased.count = 0;
+    upkeep->released = 0;
+    pthread_mutex_unlock(&upkeep->chores_lock);
+}
+
+/* ---- Rounds ---- */
+
+/* The order is the crash argument: sync, mark, zero, sync, and only then release. */
+static tags_status erase_some(struct upkeep *upkeep, uint64_t *from, uint64_t *oldest,
+                              uint64_t *erased_bytes)
+{
+    struct flusher *flusher = upkeep->writer->flusher;
+    struct checkpointer *checkpointer = upkeep->writer->journal.checkpointer;
+    struct harvest *harvest = &upkeep->gathered;
+    withdraw_chores(upkeep);
+    if (!flusher->relaxed) {
+        TRY(flusher_catch_up(flusher)); /* so that new readers no longer get the old version */
+    }
+    TRY(erase_gather(flusher, harvest, from));
+    TRY(flusher_catch_up(flusher));
+    TRY(header_mark_durable(checkpointer->header, flusher_durable(flusher).mark.sequence));
+    TRY(erase_zero(flusher->pager->device, harvest));
+    uint64_t syncs = flusher->started;
+    bool checkpoint = atomic_exchange(&upkeep->checkpoint_due, false);
+    if (checkpoint) {
+        TRY(checkpoint_run(checkpointer));
+    }
+    if (harvest->count > 0) {
+        TRY(flusher_wait(flusher, syncs + 1));
+    }
+    *oldest = min_u64(*oldest, harvest->oldest);
+    *erased_bytes += harvest->bytes;
+    upkeep->held_back = *erased_bytes < harvest->dead_bytes;
+    post_chores(upkeep, checkpoint);
+    return offer_chores(upkeep);
+}
+
+tags_status upkeep_round(struct upkeep *upkeep)
+{
+    pthread_mutex_lock(&upkeep->round_lock);
+    uint64_t version = flusher_appended(upkeep->writer->flusher).version;
+    uint64_t oldest = version;
+    uint64_t erased_bytes = 0;
+    tags_status status = TAGS_OK;
+    if (upkeep->settled >= version && !upkeep->checkpoint_due) {
+        status = offer_chores(upkeep);
+    } else {
+        for (uint64_t from = 0; from != NO_CHUNK && status == TAGS_OK;) {
+            status = erase_some(upkeep, &from, &oldest, &erased_bytes);
+        }
+        if (status == TAGS_OK) {
+            upkeep->settled = upkeep->held_back ? oldest : version;
+        }
+    }
+    pthread_mutex_unlock(&upkeep->round_lock);
+    if (status == TAGS_OK && (upkeep->held_back || upkeep->has_chores)) {
+        upkeep_request(upkeep, false);
+    }
+    return status;
+}
+
+tags_status upkeep_settle(struct upkeep *upkeep, uint32_t wait_ms)
+{
+    struct flusher *flusher = upkeep->writer->flusher;
+    uint64_t version = flusher_appended(flusher).version;
+    uint64_t deadline = clock_ms() + wait_ms;
+    TRY(upkeep_round(upkeep));
+    while (upkeep->settled < version) {
+        if (clock_ms() >= deadline) {
+            return fail(TAGS_PENDING,
+                        "%s: a reader still holds deleted data, which is erased when it ends",
+                        flusher->pager->device->path);
+        }
+        clock_sleep(5);
+        TRY(upkeep_round(upkeep));
+    }
+    return device_health(flusher->pager->device);
+}
+
+/* ---- The thread ---- */
+
+void upkeep_request(struct upkeep *upkeep, bool at_once)
+{
+    if (upkeep->wanted && !at_once) {
+        return;
+    }
+    pthread_mutex_lock(&upkeep->sleep_lock);
+    upkeep->wanted = true;
+    upkeep->urgent |= at_once;
+    pthread_cond_signal(&upkeep->wake);
+    pthread_mutex_unlock(&upkeep->sleep_lock);
+}
+
+/* Returns false when it is time to stop. A request made during the last round has waited since. */
+static bool await_round(struct upkeep *upkeep, uint64_t last_start)
+{
+    pthread_mutex_lock(&upkeep->sleep_lock);
+    while (!upkeep->wanted && !upkeep->stopping) {
+        pthread_cond_wait(&upkeep->wake, &upkeep->sleep_lock);
+        last_start = clock_ms();
+    }
+    struct timespec due = clock_timespec(last_start + PERIOD_MS);
+    while (!upkeep->urgent && !upkeep->stopping &&
+           pthread_cond_clockwait(&upkeep->wake, &upkeep->sleep_lock, CLOCK_MONOTONIC, &due) == 0) {
+    }
+    upkeep->wanted = false;
+    upkeep->urgent = false;
+    bool go_on = !upkeep->stopping;
+    pthread_mutex_unlock(&upkeep->sleep_lock);
+    return go_on;
+}
+
+/* A failure here is met again, and reported, by the next sync or close. */
+static void *run(void *argument)
+{
+    struct upkeep *upkeep = argument;
+    for (uint64_t start = clock_ms(); await_round(upkeep, start);) {
+        start = clock_ms();
+        if (upkeep_round(upkeep) != TAGS_OK) {
+            flusher_catch_up(upkeep->writer->flusher);
+        }
+    }
+    return NULL;
+}
+
+tags_status upkeep_start(struct upkeep *upkeep)
+{
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS); /* the program's handler must hear of a failed mapped read */
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(&upkeep->thread, NULL, run, upkeep);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    upkeep->running = error == 0;
+    const char *path = upkeep->writer->flusher->pager->device->path;
+    return error == 0 ? TAGS_OK : fail_system(error, path, "start a thread");
+}
+
+void upkeep_stop(struct upkeep *upkeep)
+{
+    if (!upkeep->running) {
+        return;
+    }
+    pthread_mutex_lock(&upkeep->sleep_lock);
+    upkeep->stopping = true;
+    pthread_cond_signal(&upkeep->wake);
+    pthread_mutex_unlock(&upkeep->sleep_lock);
+    pthread_join(upkeep->thread, NULL);
+    upkeep->running = false;
+}

@@ -1,0 +1,316 @@
+#include "device/device.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "base/format.h"
+#include "device/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* A small store gains nothing from huge pages, and would write more. */
+#define HUGE_PAGES_FROM (4 * MIB)
+
+static tags_status start(struct device *device, const char *path, bool writable)
+{
+    *device = (struct device){.fd = -1, .synced_fd = -1, .writable = writable};
+    device->path = strdup(path);
+    char *copy = strdup(path);
+    device->directory = copy == NULL ? NULL : strdup(dirname(copy));
+    free(copy);
+    if (device->path == NULL || device->directory == NULL) {
+        return fail_system(ENOMEM, path, "open");
+    }
+    return TAGS_OK;
+}
+
+/* A writer maps all that the file could become, so that pointers into it stay valid. */
+static uint64_t wanted_map_size(const struct device *device)
+{
+    struct statvfs volume;
+    if (!device->writable) {
+        return device->size;
+    }
+    if (fstatvfs(device->fd, &volume) != 0 || volume.f_blocks == 0) {
+        return TAGS_MAX_STORE_SIZE;
+    }
+    uint64_t volume_size = max_u64(volume.f_blocks * volume.f_frsize, device->size);
+    return min_u64(bit(order_of(volume_size) + 1), TAGS_MAX_STORE_SIZE);
+}
+
+/* A fault on a huge page reads 2 MiB, which pays only while the store fits in memory. */
+static void ask_for_huge_pages(struct device *device)
+{
+    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t end = min_u64(device->map_size, round_up(memory / 2, HUGE_PAGES_FROM));
+    if (end > HUGE_PAGES_FROM) {
+        madvise(device->map + HUGE_PAGES_FROM, end - HUGE_PAGES_FROM, MADV_HUGEPAGE);
+    }
+}
+
+static tags_status map_file(struct device *device)
+{
+    int protection = PROT_READ | (device->writable ? PROT_WRITE : 0);
+    uint64_t size = max_u64(wanted_map_size(device), device->size);
+    for (;;) {
+        void *map = mmap(NULL, size, protection, MAP_SHARED | MAP_NORESERVE, device->fd, 0);
+        if (map != MAP_FAILED) {
+            device->map = map;
+            device->map_size = size;
+            ask_for_huge_pages(device);
+            madvise(map, size, MADV_DONTDUMP);
+            return TAGS_OK;
+        }
+        if (size == device->size) {
+            return fail_system(errno, device->path, "map the file into the address space");
+        }
+        size = max_u64(size / 4, device->size); /* under `ulimit -v` or a debugger */
+    }
+}
+
+static tags_status open_synced(struct device *device, const char *name)
+{
+    struct stat first;
+    struct stat second;
+    device->synced_fd = open(name, O_WRONLY | O_DSYNC | O_CLOEXEC);
+    if (device->synced_fd < 0 || fstat(device->fd, &first) != 0 ||
+        fstat(device->synced_fd, &second) != 0) {
+        return fail_system(errno, device->path, "open");
+    }
+    if (first.st_dev != second.st_dev || first.st_ino != second.st_ino) {
+        return fail(TAGS_BUSY, "%s: replaced while it was being opened; try again", device->path);
+    }
+    return TAGS_OK;
+}
+
+static tags_status read_size(struct device *device)
+{
+    struct stat file;
+    if (fstat(device->fd, &file) != 0) {
+        return fail_system(errno, device->path, "open");
+    }
+    if (!S_ISREG(file.st_mode)) {
+        return fail(TAGS_WRONG_FORMAT, "%s: not a Tags store: not a regular file", device->path);
+    }
+    if (file.st_nlink == 0) {
+        return fail_system(ENOENT, device->path, "open");
+    }
+    if (file.st_size == 0) {
+        return fail(TAGS_WRONG_FORMAT,
+                    "%s: not a Tags store: the file is empty; a new store needs an unused name",
+                    device->path);
+    }
+    device->size = (uint64_t)file.st_size;
+    return TAGS_OK;
+}
+
+tags_status device_open(struct device *device, const char *path, bool writable, uint32_t wait_ms)
+{
+    TRY(start(device, path, writable));
+    /* O_NONBLOCK, so that a FIFO is refused instead of waited for. */
+    device->fd = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (device->fd < 0) {
+        return fail_system(errno, path, "open");
+    }
+    TRY(lock_acquire(device->fd, path, writable, wait_ms));
+    TRY(read_size(device));
+    if (writable) {
+        TRY(open_synced(device, path));
+    }
+    return map_file(device);
+}
+
+tags_status device_create(struct device *device, const char *path, uint64_t size)
+{
+    TRY(start(device, path, true));
+    char *draft = NULL;
+    if (asprintf(&draft, "%s/.tags-XXXXXX", device->directory) < 0) {
+        return fail_system(ENOMEM, path, "create");
+    }
+    device->fd = mkostemp(draft, O_CLOEXEC);
+    if (device->fd < 0) {
+        tags_status status = fail_system(errno, path, "create");
+        free(draft);
+        return status;
+    }
+    device->draft = draft;
+    TRY(lock_acquire(device->fd, path, true, 0));
+    TRY(open_synced(device, draft));
+    TRY(device_grow(device, size));
+    return map_file(device);
+}
+
+static tags_status sync_directory(const struct device *device)
+{
+    int fd = open(device->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int error = fd >= 0 && fsync(fd) == 0 ? 0 : errno;
+    if (fd >= 0) {
+        close(fd);
+    }
+    return error == 0 ? TAGS_OK : fail_system(error, device->directory, "sync");
+}
+
+tags_status device_publish(struct device *device)
+{
+    if (renameat2(AT_FDCWD, device->draft, AT_FDCWD, device->path, RENAME_NOREPLACE) != 0) {
+        return fail_system(errno, device->path, "create");
+    }
+    free(device->draft);
+    device->draft = NULL;
+    return sync_directory(device);
+}
+
+tags_status device_remove(struct device *device)
+{
+    return unlink(device->path) == 0 ? TAGS_OK : fail_system(errno, device->path, "remove");
+}
+
+void device_close(struct device *device)
+{
+    if (device->map != NULL) {
+        munmap(device->map, device->map_size);
+    }
+    if (device->draft != NULL) {
+        unlink(device->draft);
+    }
+    if (device->synced_fd >= 0) {
+        close(device->synced_fd);
+    }
+    if (device->fd >= 0) {
+        lock_release(device->fd);
+        close(device->fd);
+    }
+    free(device->draft);
+    free(device->directory);
+    free(device->path);
+}
+
+tags_status device_map_privately(struct device *device)
+{
+    if (mmap(device->map, device->map_size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, device->fd, 0) == MAP_FAILED) {
+        return fail_system(errno, device->path, "map the file into the address space");
+    }
+    madvise(device->map, device->map_size, MADV_DONTDUMP);
+    return TAGS_OK;
+}
+
+tags_status device_grow(struct device *device, uint64_t size)
+{
+    if (size > TAGS_MAX_STORE_SIZE) {
+        return fail(TAGS_LIMIT, "%s: a store cannot grow past 4 TiB", device->path);
+    }
+    if (device->map != NULL && size > device->map_size) {
+        return fail(TAGS_LIMIT,
+                    "%s: only %" PRIu64 " MiB of address space could be reserved for the store; "
+                    "raise `ulimit -v` and open it again",
+                    device->path, device->map_size / MIB);
+    }
+    uint64_t old_size = device->size;
+    int error = EINTR;
+    while (error == EINTR) {
+        error = posix_fallocate(device->fd, (off_t)old_size, (off_t)(size - old_size));
+    }
+    if (error != 0) {
+        TRY(device_shrink(device, old_size)); /* part of it may have been allocated */
+        return fail_system(error, device->path, "grow");
+    }
+    device->size = size;
+    return TAGS_OK;
+}
+
+tags_status device_shrink(struct device *device, uint64_t size)
+{
+    if (ftruncate(device->fd, (off_t)size) != 0) {
+        return fail_system(errno, device->path, "truncate");
+    }
+    device->size = size;
+    return TAGS_OK;
+}
+
+tags_status device_health(const struct device *device)
+{
+    char cause[128];
+    int error = atomic_load_explicit(&device->error, memory_order_relaxed);
+    if (error == 0) {
+        return TAGS_OK;
+    }
+    return fail(TAGS_IO, "%s: a write or sync failed: %s; close the store and open it again",
+                device->path, strerror_r(error, cause, sizeof cause));
+}
+
+static tags_status break_down(struct device *device, int error)
+{
+    int none = 0;
+    atomic_compare_exchange_strong(&device->error, &none, error);
+    return device_health(device);
+}
+
+static tags_status write_fully(struct device *device, int fd, uint64_t offset, const uint8_t *bytes,
+                               size_t size)
+{
+    TRY(device_health(device));
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(fd, bytes + done, size - done, (off_t)(offset + done));
+        if (written > 0) {
+            done += (size_t)written;
+        } else if (written == 0 || errno != EINTR) {
+            return break_down(device, written == 0 ? EIO : errno);
+        }
+    }
+    return TAGS_OK;
+}
+
+tags_status device_write(struct device *device, uint64_t offset, const void *bytes, size_t size)
+{
+    return write_fully(device, device->fd, offset, bytes, size);
+}
+
+tags_status device_write_synced(struct device *device, uint64_t offset, const void *bytes,
+                                size_t size)
+{
+    return write_fully(device, device->synced_fd, offset, bytes, size);
+}
+
+tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, bool through_map)
+{
+    static uint8_t zeroes[256 * KIB]; /* not const, to keep it out of the binary */
+    if (through_map) {
+        memset(device->map + offset, 0, size);
+        return TAGS_OK;
+    }
+    for (uint64_t done = 0; done < size; done += sizeof zeroes) {
+        TRY(device_write(device, offset + done, zeroes, min_u64(size - done, sizeof zeroes)));
+    }
+    return TAGS_OK;
+}
+
+void device_rewrite(struct device *device, uint64_t offset, uint64_t size)
+{
+    volatile uint8_t *map = device->map;
+    for (uint64_t at = offset; at < offset + size; at = round_up(at + 1, PAGE_BYTES)) {
+        map[at] = map[at];
+    }
+}
+
+tags_status device_sync(struct device *device)
+{
+    TRY(device_health(device));
+    return fdatasync(device->fd) == 0 ? TAGS_OK : break_down(device, errno);
+}
+
+tags_status device_random(const struct device *device, void *bytes, size_t size)
+{
+    return getentropy(bytes, size) == 0 ? TAGS_OK
+                                        : fail_system(errno, device->path, "get random bytes");
+}

@@ -1,0 +1,69 @@
+/* The store's file: opening, mapping, writing and syncing. */
+#ifndef TAGS_DEVICE_H
+#define TAGS_DEVICE_H
+
+#include <tags/tags.h>
+
+#include <stdatomic.h>
+
+struct device {
+    char *path;
+    char *directory;
+    char *draft; /* the name of a new file until it is published */
+    int fd;
+    int synced_fd; /* O_DSYNC. Its own descriptor, so that it cannot swallow fd's sync errors */
+    bool writable;
+    uint8_t *map; /* never moves: it is mapped at its largest size */
+    uint64_t map_size;
+    _Atomic uint64_t size; /* every byte below this is allocated on the device */
+    _Atomic int error;     /* of the first write or sync that failed */
+};
+
+/* Whether these succeed or not, the device must be closed. */
+tags_status device_open(struct device *device, const char *path, bool writable, uint32_t wait_ms);
+tags_status device_create(struct device *device, const char *path, uint64_t size);
+void device_close(struct device *device);
+
+/* Gives a created file its name. TAGS_EXISTS if another has taken it. */
+tags_status device_publish(struct device *device);
+tags_status device_remove(struct device *device);
+
+/* Lets a read-only opener store to the mapping without changing the file. */
+tags_status device_map_privately(struct device *device);
+
+tags_status device_grow(struct device *device, uint64_t size);
+tags_status device_shrink(struct device *device, uint64_t size);
+
+/*
+ * A store through the mapping is fastest, but the kernel then writes back the whole folio, up to
+ * 2 MiB. device_write costs a system call and dirties only the blocks that it touches.
+ */
+tags_status device_write(struct device *device, uint64_t offset, const void *bytes, size_t size);
+tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, bool through_map);
+
+/* Makes these bytes durable, without waiting for any others. */
+tags_status device_write_synced(struct device *device, uint64_t offset, const void *bytes,
+                                size_t size);
+
+/* Has the next sync write these bytes, even if a failed one left them marked as clean. */
+void device_rewrite(struct device *device, uint64_t offset, uint64_t size);
+
+tags_status device_sync(struct device *device);
+
+/* Fails once any write or sync has: nothing is known of the file after that. */
+tags_status device_health(const struct device *device);
+
+tags_status device_random(const struct device *device, void *bytes, size_t size);
+
+static inline uint64_t device_size(const struct device *device)
+{
+    return atomic_load_explicit(&device->size, memory_order_relaxed);
+}
+
+static inline bool device_holds(const struct device *device, uint64_t offset, uint64_t size)
+{
+    uint64_t end = device_size(device);
+    return offset <= end && size <= end - offset;
+}
+
+#endif

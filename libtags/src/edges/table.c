@@ -1,0 +1,345 @@
+#include "edges/table.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "heap/array.h"
+#include "heap/pool.h"
+
+#include <string.h>
+
+#define TAG_BITS 8
+#define LOG_BITS 6 /* a table's log of buckets, and a directory entry's depth */
+#define MAX_DEPTH (TABLE_HASH_BITS - PAGE_ORDER)
+
+struct entry {
+    uint64_t hash;
+    uint64_t offset;
+};
+
+static uint64_t pack(uint64_t high, unsigned log)
+{
+    return high << LOG_BITS | log;
+}
+
+static unsigned log_of(uint64_t word)
+{
+    return (unsigned)min_u64(word & low_bits(LOG_BITS), TABLE_HASH_BITS);
+}
+
+static uint64_t prefix_of(uint64_t hash, unsigned bits)
+{
+    return hash >> (TABLE_HASH_BITS - bits);
+}
+
+static inline struct segment segment_of(struct view *view, uint64_t table, uint64_t hash)
+{
+    unsigned log = log_of(table);
+    if (log <= PAGE_ORDER) {
+        return (struct segment){table >> LOG_BITS, log, 0};
+    }
+    uint64_t word = array_word(view, table >> LOG_BITS, prefix_of(hash, log - PAGE_ORDER));
+    return (struct segment){word >> LOG_BITS, PAGE_ORDER,
+                            (unsigned)min_u64(log_of(word), log - PAGE_ORDER)};
+}
+
+static unsigned wrap(const struct segment *segment, uint64_t index)
+{
+    return (unsigned)(index & (bit(segment->order) - 1));
+}
+
+static unsigned home_of(const struct segment *segment, uint64_t hash)
+{
+    return wrap(segment, prefix_of(hash, segment->depth + segment->order));
+}
+
+static unsigned reach_of(const struct segment *segment)
+{
+    return (unsigned)min_u64(BUCKET_REACH, bit(segment->order) - 1);
+}
+
+static uint8_t filter_of(uint64_t hash)
+{
+    return (uint8_t)bit(hash % 8);
+}
+
+static struct entry entry_at(const struct bucket *bucket, unsigned slot)
+{
+    return (struct entry){bucket->slots[slot] >> GRANULE_BITS << TAG_BITS | bucket->tags[slot],
+                          (bucket->slots[slot] & GRANULE_MASK) * GRANULE_BYTES};
+}
+
+static void set_entry(struct bucket *bucket, unsigned slot, struct entry entry)
+{
+    bucket->slots[slot] = entry.hash >> TAG_BITS << GRANULE_BITS | entry.offset / GRANULE_BYTES;
+    bucket->tags[slot] = (uint8_t)entry.hash;
+}
+
+static inline uint64_t empty_slots(const struct bucket *bucket)
+{
+    uint64_t empty = 0;
+    for (unsigned slot = 0; slot < BUCKET_SLOTS; slot++) {
+        empty |= (uint64_t)(bucket->slots[slot] == 0) << slot;
+    }
+    return empty;
+}
+
+static void note_hop(struct bucket *home, unsigned hop, uint64_t hash)
+{
+    home->hops |= (uint8_t)bit(hop - 1);
+    home->filter |= filter_of(hash);
+}
+
+/* ---- Lookup ---- */
+
+void table_probe(struct view *view, uint64_t table, uint64_t hash, struct probe *probe)
+{
+    probe->hash = hash;
+    probe->segment = segment_of(view, table, hash);
+    probe->home = home_of(&probe->segment, hash);
+    table_rewind(probe);
+    pager_prefetch(view, probe->segment.line + probe->home);
+}
+
+void table_rewind(struct probe *probe)
+{
+    probe->hops = probe->segment.line != 0;
+    probe->matches = 0;
+}
+
+/* Compares all six tags at once. Byte n of the result is nonzero where tag n may be equal. */
+static inline uint64_t matching_tags(const struct bucket *bucket, uint64_t hash)
+{
+    const uint64_t ones = 0x010101010101;
+    uint64_t tags = 0;
+    memcpy(&tags, (const uint8_t *)bucket + offsetof(struct bucket, tags), sizeof tags);
+    uint64_t difference = tags ^ (uint8_t)hash * ones;
+    return (difference - ones) & ~difference & ones << 7;
+}
+
+uint64_t table_next(struct view *view, struct probe *probe)
+{
+    for (;;) {
+        while (probe->matches != 0) {
+            probe->slot = take_bit(&probe->matches) / 8;
+            struct entry entry = entry_at(&probe->bucket, probe->slot);
+            if (entry.hash == probe->hash && entry.offset != 0) {
+                return entry.offset;
+            }
+        }
+        if (probe->hops == 0) {
+            return 0;
+        }
+        unsigned hop = take_bit(&probe->hops);
+        probe->at = wrap(&probe->segment, probe->home + hop);
+        pager_read(view, probe->segment.line + probe->at, &probe->bucket);
+        probe->matches = matching_tags(&probe->bucket, probe->hash);
+        if (hop == 0 && (probe->bucket.filter & filter_of(probe->hash)) != 0) {
+            probe->hops = (uint64_t)probe->bucket.hops << 1;
+        }
+    }
+}
+
+/* Lists the entries that belong to a bucket, and in `hops` how far from it each lies. */
+static size_t gather(struct view *view, const struct segment *segment, unsigned home,
+                     struct entry *entries, unsigned *hops)
+{
+    size_t count = 0;
+    for (uint64_t pending = 1; pending != 0;) {
+        unsigned hop = take_bit(&pending);
+        struct bucket bucket;
+        pager_read(view, segment->line + wrap(segment, home + hop), &bucket);
+        pending |= hop == 0 ? (uint64_t)bucket.hops << 1 : 0;
+        for (unsigned slot = 0; slot < BUCKET_SLOTS; slot++) {
+            struct entry entry = entry_at(&bucket, slot);
+            if (entry.offset != 0 && home_of(segment, entry.hash) == home) {
+                hops[count] = hop;
+                entries[count++] = entry;
+            }
+        }
+    }
+    return count;
+}
+
+size_t table_list(struct view *view, uint64_t table, uint64_t *hash, uint64_t *offsets)
+{
+    struct segment segment = segment_of(view, table, *hash);
+    struct entry entries[TABLE_BUCKET_MAX];
+    unsigned hops[TABLE_BUCKET_MAX];
+    size_t count = table == 0 ? 0 : gather(view, &segment, home_of(&segment, *hash), entries, hops);
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = entries[i].offset;
+    }
+    *hash = (*hash | low_bits(TABLE_HASH_BITS - segment.depth - segment.order)) + 1;
+    return count;
+}
+
+/* ---- Change ---- */
+
+void table_replace(struct view *view, const struct probe *probe, uint64_t offset)
+{
+    struct bucket *bucket = pager_edit(view, probe->segment.line + probe->at);
+    set_entry(bucket, probe->slot, (struct entry){probe->hash, offset});
+}
+
+void table_remove(struct view *view, const struct probe *probe)
+{
+    set_entry(pager_edit(view, probe->segment.line + probe->at), probe->slot, (struct entry){0});
+    if (probe->at == probe->home) {
+        return;
+    }
+    struct entry entries[TABLE_BUCKET_MAX];
+    unsigned hops[TABLE_BUCKET_MAX];
+    size_t count = gather(view, &probe->segment, probe->home, entries, hops);
+    struct bucket *home = pager_edit(view, probe->segment.line + probe->home);
+    home->hops = 0;
+    home->filter = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (hops[i] != 0) {
+            note_hop(home, hops[i], entries[i].hash);
+        }
+    }
+}
+
+static bool place(struct view *view, const struct segment *segment, struct entry entry)
+{
+    unsigned home = home_of(segment, entry.hash);
+    for (unsigned hop = 0; segment->line != 0 && hop <= reach_of(segment); hop++) {
+        uint64_t line = segment->line + wrap(segment, home + hop);
+        struct bucket bucket;
+        pager_read(view, line, &bucket);
+        uint64_t empty = empty_slots(&bucket);
+        if (empty != 0) {
+            set_entry(pager_edit(view, line), lowest_bit(empty), entry);
+            if (hop != 0) {
+                note_hop(pager_edit(view, segment->line + home), hop, entry.hash);
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
+static void fail_crowded(struct view *view)
+{
+    view_fail(view, view_refuse(view, TAGS_LIMIT, "too many of one node's edges share a hash"));
+}
+
+/* Deals the entries of `from` into `to`: into the second of two by the bit that parts them. */
+static void deal(struct view *view, const struct segment *from, const struct segment *to,
+                 unsigned parts)
+{
+    struct bucket old[PAGE_LINES];
+    struct bucket *buckets[2][PAGE_LINES];
+    uint8_t filled[2][PAGE_LINES] = {{0}};
+    struct entry spilled[PAGE_LINES * BUCKET_SLOTS];
+    size_t spilled_count = 0;
+    for (unsigned i = 0; i < bit(from->order); i++) {
+        pager_read(view, from->line + i, &old[i]);
+    }
+    for (unsigned i = 0; i < parts << to->order; i++) {
+        unsigned part = i >> to->order;
+        buckets[part][wrap(to, i)] = pager_fresh(view, to[part].line + wrap(to, i));
+    }
+    for (unsigned i = 0; i < bit(from->order); i++) {
+        for (uint64_t slots = ~empty_slots(&old[i]) & low_bits(BUCKET_SLOTS); slots != 0;) {
+            struct entry entry = entry_at(&old[i], take_bit(&slots));
+            uint64_t part = prefix_of(entry.hash, to->depth) & (parts - 1);
+            unsigned home = home_of(to, entry.hash);
+            if (filled[part][home] < BUCKET_SLOTS) {
+                set_entry(buckets[part][home], filled[part][home]++, entry);
+            } else {
+                spilled[spilled_count++] = entry;
+            }
+        }
+    }
+    for (size_t i = 0; i < spilled_count; i++) {
+        if (!place(view, &to[prefix_of(spilled[i].hash, to->depth) & (parts - 1)], spilled[i])) {
+            fail_crowded(view);
+        }
+    }
+}
+
+/* A table of one segment is taken as a directory of one entry. */
+static void double_directory(struct heap *heap, uint64_t *table)
+{
+    struct view *view = &heap->view;
+    unsigned depth = log_of(*table) - PAGE_ORDER;
+    uint64_t directory = depth == 0 ? 0 : *table >> LOG_BITS;
+    for (uint64_t index = 0; index * LINE_WORDS < bit(depth + 1); index += PAGE_LINES) {
+        if (!heap_reserve_lines(heap, 0)) {
+            return;
+        }
+        array_extend(view, &directory, index);
+    }
+    for (uint64_t index = bit(depth); index-- > 0;) {
+        uint64_t word =
+            depth == 0 ? pack(*table >> LOG_BITS, 0) : array_word(view, directory, index);
+        *array_edit_word(view, directory, 2 * index) = word;
+        *array_edit_word(view, directory, 2 * index + 1) = word;
+    }
+    *table = pack(directory, log_of(*table) + 1);
+}
+
+static void split(struct heap *heap, uint64_t *table, const struct segment *full, uint64_t hash)
+{
+    struct view *view = &heap->view;
+    if (full->depth == MAX_DEPTH) {
+        fail_crowded(view);
+        return;
+    }
+    if (full->depth == log_of(*table) - PAGE_ORDER) {
+        double_directory(heap, table);
+    }
+    if (view->status != TAGS_OK) {
+        return;
+    }
+    unsigned depth = full->depth + 1;
+    struct segment halves[2] = {{full->line, PAGE_ORDER, depth},
+                                {pool_alloc(view, PAGE_ORDER), PAGE_ORDER, depth}};
+    deal(view, full, halves, 2);
+    unsigned spare_bits = log_of(*table) - PAGE_ORDER - depth;
+    uint64_t first = prefix_of(hash, full->depth) << (spare_bits + 1);
+    for (uint64_t i = 0; i < bit(spare_bits + 1); i++) {
+        *array_edit_word(view, *table >> LOG_BITS, first + i) =
+            pack(halves[i >> spare_bits].line, depth);
+    }
+}
+
+static void grow(struct heap *heap, uint64_t *table, const struct segment *full, uint64_t hash)
+{
+    struct view *view = &heap->view;
+    if (*table == 0) {
+        *table = pack(pool_alloc(view, 0), 0);
+    } else if (full->order < PAGE_ORDER) {
+        struct segment larger = {pool_alloc(view, full->order + 1), full->order + 1, 0};
+        deal(view, full, &larger, 1);
+        pool_free(view, full->line, full->order);
+        *table = pack(larger.line, larger.order);
+    } else {
+        split(heap, table, full, hash);
+    }
+}
+
+bool table_insert(struct heap *heap, uint64_t *table, struct probe *probe, uint64_t offset)
+{
+    bool reshaped = false;
+    while (!place(&heap->view, &probe->segment, (struct entry){probe->hash, offset}) &&
+           heap_reserve_lines(heap, 0)) {
+        grow(heap, table, &probe->segment, probe->hash);
+        table_probe(&heap->view, *table, probe->hash, probe);
+        reshaped = true;
+    }
+    return reshaped;
+}
+
+void table_free(struct view *view, uint64_t table)
+{
+    for (uint64_t hash = 0; table != 0 && hash < TABLE_HASH_END && view->status == TAGS_OK;) {
+        struct segment segment = segment_of(view, table, hash);
+        pool_free(view, segment.line, segment.order);
+        hash += bit(TABLE_HASH_BITS - segment.depth);
+    }
+    if (log_of(table) > PAGE_ORDER) {
+        array_free(view, table >> LOG_BITS);
+    }
+}

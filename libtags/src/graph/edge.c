@@ -1,0 +1,371 @@
+#include "graph/edge.h"
+
+#include "base/bits.h"
+#include "base/checksum.h"
+#include "graph/registry.h"
+
+#include <string.h>
+
+/* How many lookups are in flight at once: about as many misses as a core can have pending. */
+#define WINDOW 32
+
+uint64_t label_hash(const tags_group *group, const struct stored_label *label)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* spreads small numbers over the high bits */
+    uint64_t hash = keyed_hash(label->bytes, label->size, &group->store->engine.header.now);
+    return hash + (label->type * UINT64_C(2) + label->named) * golden_ratio;
+}
+
+tags_status edge_type_line(tags_group *group, tags_type type, uint64_t *line)
+{
+    struct recent *recent = group->recent;
+    if (recent->type_line == 0 || recent->type != type) {
+        uint64_t found = registry_line(group->view, ROOT_TYPES, (uint32_t)type);
+        struct edge_type stored = {0};
+        if (found != 0) {
+            pager_read(group->view, found, &stored);
+        }
+        if (stored.generation == 0 || stored.generation != type >> 32) {
+            return view_refuse(group->view, TAGS_BAD_ID, "the edge type is stale or invented");
+        }
+        recent->type = type;
+        recent->type_line = found;
+    }
+    *line = recent->type_line;
+    return TAGS_OK;
+}
+
+void lookup_aim(tags_group *group, uint64_t table, struct lookup *lookup)
+{
+    uint64_t hash = label_hash(group, &lookup->label) >> (64 - TABLE_HASH_BITS);
+    table_probe(group->view, table, hash, &lookup->probe);
+}
+
+tags_status lookup_start(tags_group *group, uint64_t table, const tags_label *label,
+                         struct lookup *lookup)
+{
+    if (label->name.size > TAGS_MAX_NAME_SIZE) {
+        return fail(TAGS_LIMIT, "%zu bytes is more than the limit of 65,535 for a name or key",
+                    label->name.size);
+    }
+    TRY(check_bytes(label->name));
+    TRY(edge_type_line(group, label->type, &lookup->type_line));
+    lookup->label = (struct stored_label){label->name.data, (uint32_t)label->name.size,
+                                          (uint16_t)label->type, label->name.data != NULL};
+    if (!lookup->label.named) {
+        lookup->number = label->number;
+        lookup->label.bytes = (const uint8_t *)&lookup->number;
+        lookup->label.size = highest_bit(label->number | 1) / 8 + 1;
+    }
+    lookup_aim(group, table, lookup);
+    return TAGS_OK;
+}
+
+void lookup_advance(tags_group *group, struct lookup *lookup)
+{
+    lookup->candidate = table_next(group->view, &lookup->probe);
+    if (lookup->candidate != 0) {
+        node_prefetch(group->view, lookup->candidate);
+    }
+}
+
+static inline bool same_label(const struct stored_label *a, const struct stored_label *b)
+{
+    return a->size == b->size && a->type == b->type && a->named == b->named &&
+           memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+bool lookup_finish(tags_group *group, const struct place *source, struct lookup *lookup,
+                   struct node *holder)
+{
+    while (lookup->candidate != 0 &&
+           node_load(group->view, address_of(source->snode, lookup->candidate), holder)) {
+        if (same_label(&holder->label, &lookup->label)) {
+            return true;
+        }
+        lookup_advance(group, lookup);
+    }
+    return false;
+}
+
+static tags_id link_dest(const struct node *link)
+{
+    tags_id dest = {0};
+    memcpy(&dest, link->data, min_u64(link->size, sizeof dest));
+    return dest;
+}
+
+void edge_describe(tags_group *group, const struct node *holder, bool with_bytes, tags_edge *edge)
+{
+    tags_id dest = holder->role == ROLE_LEAF ? leaf_id(holder) : link_dest(holder);
+    struct node linked;
+    const struct node *node = holder->role == ROLE_LEAF ? holder : &linked;
+    edge->found = true;
+    edge->dest = group_outward(group, dest);
+    edge->magic = 0;
+    edge->bytes = (tags_bytes){0};
+    if (with_bytes && !is_snode_id(dest) &&
+        (node == holder || node_load(group->view, dest.address, &linked)) &&
+        node_check_data(group->view, node, 0, node->size)) {
+        edge->magic = node->magic;
+        edge->bytes = (tags_bytes){node->data, node->size};
+    }
+}
+
+/* Counts a link at its destination. An s-node counts only those from outside it. */
+static void count_link(tags_group *group, const struct place *source, const struct node *holder,
+                       int change)
+{
+    if (holder->role != ROLE_LINK) {
+        return;
+    }
+    tags_id dest = link_dest(holder);
+    if (!is_snode_id(dest) || snode_in(dest.address) != source->snode) {
+        vertex_edit(group->view, vertex_line(group->view, dest))->incoming += (uint64_t)change;
+    }
+}
+
+static void count_type(struct view *view, uint64_t type_line, int change)
+{
+    if (type_line != 0) { /* the edges that name the types have none */
+        ((struct edge_type *)pager_edit(view, type_line))->edges += (uint64_t)change;
+    }
+}
+
+bool edge_set(tags_group *group, const struct place *source, struct lookup *lookup,
+              const struct node *old, struct node *made)
+{
+    struct view *view = group->view;
+    if (made != NULL) {
+        made->label = lookup->label;
+        if (!store_node(group, source, made)) {
+            return false;
+        }
+        count_link(group, source, made, 1);
+    }
+    if (old != NULL) {
+        count_link(group, source, old, -1);
+        free_node(group, source, old);
+    }
+    if (old != NULL && made != NULL) {
+        table_replace(view, &lookup->probe, offset_in(made->address));
+        return false;
+    }
+    count_type(view, lookup->type_line, made != NULL ? 1 : -1);
+    struct vertex *vertex = vertex_edit(view, source->line);
+    if (made != NULL) {
+        vertex->edges++;
+        return table_insert(&group_writer(group)->heap, &vertex->table, &lookup->probe,
+                            offset_in(made->address));
+    }
+    table_remove(view, &lookup->probe);
+    if (--vertex->edges > 0) {
+        return false;
+    }
+    table_free(view, vertex->table);
+    vertex->table = 0;
+    return true;
+}
+
+void edges_clear(tags_group *group, const struct place *source)
+{
+    struct view *view = group->view;
+    uint64_t table = vertex_read(view, source->line).table;
+    for (uint64_t hash = 0; hash < TABLE_HASH_END && view->status == TAGS_OK;) {
+        uint64_t offsets[TABLE_BUCKET_MAX];
+        size_t count = table_list(view, table, &hash, offsets);
+        for (size_t i = 0; i < count; i++) {
+            node_prefetch(view, offsets[i]);
+        }
+        struct node holder;
+        for (size_t i = 0;
+             i < count && node_load(view, address_of(source->snode, offsets[i]), &holder); i++) {
+            count_link(group, source, &holder, -1);
+            count_type(view, registry_line(view, ROOT_TYPES, holder.label.type), -1);
+            free_node(group, source, &holder);
+        }
+    }
+    table_free(view, table);
+    struct vertex *vertex = vertex_edit(view, source->line);
+    vertex->table = 0;
+    vertex->edges = 0;
+}
+
+/* ---- One edge at a time ---- */
+
+struct search {
+    struct place source;
+    struct lookup lookup;
+    struct node node;
+    const struct node *holder; /* `node`, or NULL if there is no such edge */
+};
+
+static tags_status search(tags_group *group, tags_id source, const tags_label *label,
+                          unsigned access, struct search *result)
+{
+    TRY(group_enter(group, access == TAGS_WRITE));
+    TRY(resolve_vertex(group, source, access, &result->source));
+    uint64_t table = vertex_read(group->view, result->source.line).table;
+    TRY(lookup_start(group, table, label, &result->lookup));
+    lookup_advance(group, &result->lookup);
+    bool found = lookup_finish(group, &result->source, &result->lookup, &result->node);
+    result->holder = found ? &result->node : NULL;
+    return group->view->status;
+}
+
+static tags_status fail_no_edge(void)
+{
+    return fail_plainly(TAGS_NOT_FOUND, "no such edge or key");
+}
+
+static tags_status set_link(tags_group *group, tags_id source, const tags_label *label,
+                            tags_id dest, bool replace)
+{
+    struct search edge;
+    struct place target;
+    TRY(search(group, source, label, TAGS_WRITE, &edge));
+    TRY(resolve_vertex(group, dest, 0, &target));
+    if (!is_snode_id(target.id) && target.snode != edge.source.snode) {
+        return fail_plainly(TAGS_INVALID, "an edge cannot lead to a node of another s-node");
+    }
+    if (replace != (edge.holder != NULL)) {
+        return replace ? fail_no_edge()
+                       : fail_plainly(TAGS_EXISTS, "the source has an edge with this label");
+    }
+    struct node link = {
+        .role = ROLE_LINK, .data = (const uint8_t *)&target.id, .size = sizeof target.id};
+    edge_set(group, &edge.source, &edge.lookup, edge.holder, &link);
+    return group->view->status;
+}
+
+tags_status tags_create_edge(tags_group *group, tags_id source, tags_label label, tags_id dest)
+{
+    return set_link(group, source, &label, dest, false);
+}
+
+tags_status tags_move_edge(tags_group *group, tags_id source, tags_label label, tags_id dest)
+{
+    return set_link(group, source, &label, dest, true);
+}
+
+static struct node leaf_of(uint32_t magic, tags_bytes bytes)
+{
+    return (struct node){.role = ROLE_LEAF, .magic = magic, .data = bytes.data, .size = bytes.size};
+}
+
+tags_status tags_put_leaf(tags_group *group, tags_id source, tags_label label, uint32_t magic,
+                          tags_bytes bytes, tags_id *leaf)
+{
+    struct search edge;
+    TRY(check_bytes(bytes));
+    TRY(search(group, source, &label, TAGS_WRITE, &edge));
+    struct node made = leaf_of(magic, bytes);
+    edge_set(group, &edge.source, &edge.lookup, edge.holder, &made);
+    if (leaf != NULL) {
+        *leaf = group_outward(group, leaf_id(&made));
+    }
+    return group->view->status;
+}
+
+tags_status tags_delete_edge(tags_group *group, tags_id source, tags_label label)
+{
+    struct search edge;
+    TRY(search(group, source, &label, TAGS_WRITE, &edge));
+    if (edge.holder == NULL) {
+        return fail_no_edge();
+    }
+    edge_set(group, &edge.source, &edge.lookup, edge.holder, NULL);
+    return group->view->status;
+}
+
+tags_status tags_get_dest(tags_group *group, tags_id source, tags_label label, tags_id *dest)
+{
+    struct search edge;
+    TRY(search(group, source, &label, TAGS_READ, &edge));
+    if (edge.holder == NULL) {
+        return fail_no_edge();
+    }
+    tags_edge described;
+    edge_describe(group, edge.holder, false, &described);
+    *dest = described.dest;
+    return TAGS_OK;
+}
+
+/* ---- Many at a time ---- */
+
+tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count)
+{
+    struct place place;
+    TRY(group_enter(group, false));
+    TRY(resolve_vertex(group, source, TAGS_READ, &place));
+    uint64_t table = vertex_read(group->view, place.line).table;
+    struct lookup lookups[WINDOW];
+    for (size_t first = 0; first < count; first += WINDOW) {
+        size_t width = min_u64(count - first, WINDOW);
+        for (size_t i = 0; i < width; i++) {
+            TRY(lookup_start(group, table, &edges[first + i].label, &lookups[i]));
+        }
+        for (size_t i = 0; i < width; i++) {
+            lookup_advance(group, &lookups[i]);
+        }
+        for (size_t i = 0; i < width; i++) {
+            struct node holder;
+            tags_edge *edge = &edges[first + i];
+            if (lookup_finish(group, &place, &lookups[i], &holder)) {
+                edge_describe(group, &holder, true, edge);
+            } else {
+                *edge = (tags_edge){.label = edge->label};
+            }
+        }
+    }
+    return group->view->status;
+}
+
+static tags_status apply_window(tags_group *group, const struct place *source, tags_change *changes,
+                                size_t width)
+{
+    struct view *view = group->view;
+    struct lookup lookups[WINDOW];
+    uint64_t table = vertex_read(view, source->line).table;
+    for (size_t i = 0; i < width; i++) {
+        TRY(changes[i].remove ? TAGS_OK : check_bytes(changes[i].bytes));
+        TRY(lookup_start(group, table, &changes[i].label, &lookups[i]));
+    }
+    for (size_t i = 0; i < width; i++) {
+        lookup_advance(group, &lookups[i]);
+    }
+    /* What a lookup has read stays true until a change in this window touches its segment. */
+    uint64_t touched[4] = {0};
+    bool reshaped = false;
+    for (size_t i = 0; i < width && view->status == TAGS_OK; i++) {
+        struct lookup *lookup = &lookups[i];
+        uint64_t mark = lookup->probe.segment.line / PAGE_LINES % 256;
+        if ((touched[mark / 64] & bit(mark % 64)) != 0) {
+            table_rewind(&lookup->probe);
+            if (reshaped) {
+                lookup_aim(group, vertex_read(view, source->line).table, lookup);
+            }
+            lookup_advance(group, lookup);
+        }
+        touched[mark / 64] |= bit(mark % 64);
+        struct node old;
+        struct node made = leaf_of(changes[i].magic, changes[i].bytes);
+        changes[i].found = lookup_finish(group, source, lookup, &old);
+        if (changes[i].found || !changes[i].remove) {
+            reshaped |= edge_set(group, source, lookup, changes[i].found ? &old : NULL,
+                                 changes[i].remove ? NULL : &made);
+        }
+    }
+    return view->status;
+}
+
+tags_status tags_apply(tags_group *group, tags_id source, tags_change *changes, size_t count)
+{
+    struct place place;
+    TRY(group_enter(group, true));
+    tags_status status = resolve_vertex(group, source, TAGS_WRITE, &place);
+    for (size_t first = 0; first < count && status == TAGS_OK; first += WINDOW) {
+        status = apply_window(group, &place, changes + first, min_u64(count - first, WINDOW));
+    }
+    return view_fail(group->view, status);
+}

@@ -1,0 +1,48 @@
+/*
+ * Edges. Each is an entry in its source's table, which points at a node that holds the label:
+ * a leaf, which is also the destination, or a link, which holds the destination's ID.
+ */
+#ifndef TAGS_EDGE_H
+#define TAGS_EDGE_H
+
+#include "edges/table.h"
+#include "graph/vertex.h"
+
+/* One label, on its way through one source's table. It must not be copied once started. */
+struct lookup {
+    struct stored_label label;
+    uint64_t number; /* what a numbered label's bytes point at */
+    uint64_t type_line;
+    struct probe probe;
+    uint64_t candidate; /* the offset to try next, or 0 */
+};
+
+uint64_t label_hash(const tags_group *group, const struct stored_label *label);
+
+/* Finds the line of a type that a caller names. */
+tags_status edge_type_line(tags_group *group, tags_type type, uint64_t *line);
+
+/* A lookup has three steps, each of which starts the memory access that the next one needs. */
+tags_status lookup_start(tags_group *group, uint64_t table, const tags_label *label,
+                         struct lookup *lookup);
+void lookup_advance(tags_group *group, struct lookup *lookup);
+bool lookup_finish(tags_group *group, const struct place *source, struct lookup *lookup,
+                   struct node *holder);
+
+/* lookup_start for a label that is already in `lookup`. */
+void lookup_aim(tags_group *group, uint64_t table, struct lookup *lookup);
+
+/* Fills in all of `edge` but its label from the node that holds it. */
+void edge_describe(tags_group *group, const struct node *holder, bool with_bytes, tags_edge *edge);
+
+/*
+ * Makes `made` the holder of a finished lookup's label, in place of `old`. Either may be NULL.
+ * Returns whether the table changed shape.
+ */
+bool edge_set(tags_group *group, const struct place *source, struct lookup *lookup,
+              const struct node *old, struct node *made);
+
+/* Deletes all of a source's edges. */
+void edges_clear(tags_group *group, const struct place *source);
+
+#endif

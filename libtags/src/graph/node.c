@@ -1,0 +1,153 @@
+#include "graph/node.h"
+
+#include "base/bits.h"
+#include "base/checksum.h"
+
+#include <string.h>
+
+/* Where the parts of a node lie: head, wide head, label, the pieces' checksums, data. */
+struct layout {
+    uint64_t label;
+    uint64_t sums;
+    uint64_t data;
+    uint64_t covered; /* the end of what the head's checksum covers */
+};
+
+static inline uint64_t pieces_of(uint64_t size)
+{
+    return size > PAGE_BYTES ? divide_up(size, PIECE_BYTES) : 0;
+}
+
+static inline struct layout layout_of(const struct node *node, bool wide)
+{
+    struct layout layout = {.label = sizeof(struct node_head)};
+    layout.label += wide ? sizeof(struct node_wide) : 0;
+    layout.sums = layout.label + node->label.size;
+    layout.sums = wide ? round_up(layout.sums, sizeof(uint64_t)) : layout.sums;
+    layout.data = layout.sums + pieces_of(node->size) * sizeof(uint64_t);
+    layout.covered = layout.data + (node->size > PAGE_BYTES ? 0 : node->size);
+    return layout;
+}
+
+/* The address is in the seed, so a node is sound only in its own place and its own s-node. */
+static inline uint32_t head_checksum(const struct view *view, const uint8_t *bytes,
+                                     uint64_t covered, uint64_t address)
+{
+    const size_t skip = offsetof(struct node_head, generation);
+    return (uint32_t)checksum(bytes + skip, covered - skip, view->pager->seed + address);
+}
+
+static uint64_t piece_size(const struct node *node, uint64_t piece)
+{
+    return min_u64(PIECE_BYTES, node->size - piece * PIECE_BYTES);
+}
+
+static void copy_data(const struct node *node, const struct layout *layout, uint8_t *bytes)
+{
+    if (node->size > 0 && node->size <= PAGE_BYTES) {
+        memcpy(bytes + layout->data, node->data, node->size);
+    }
+    for (uint64_t piece = 0; piece < pieces_of(node->size); piece++) {
+        uint8_t *copy = bytes + layout->data + piece * PIECE_BYTES;
+        memcpy(copy, node->data + piece * PIECE_BYTES, piece_size(node, piece));
+        uint64_t sum = checksum(copy, piece_size(node, piece), 0);
+        memcpy(bytes + layout->sums + piece * sizeof sum, &sum, sizeof sum);
+    }
+}
+
+bool node_write(struct writer *writer, uint32_t snode, struct node *node)
+{
+    const struct stored_label *label = &node->label;
+    bool wide = node->magic != 0 || label->type > UINT8_MAX || label->size > UINT8_MAX ||
+                node->size >= PAGE_BYTES;
+    struct layout layout = layout_of(node, wide);
+    struct draft draft;
+    node->total_size = layout.data + node->size;
+    if (!writer_start_node(writer, node->total_size, &draft)) {
+        return false;
+    }
+    node->address = address_of(snode, draft.offset);
+    struct node_head head = {0, node->generation, node->role | (label->named ? SHAPE_NAMED : 0)};
+    if (wide) {
+        struct node_wide more = {(uint32_t)node->size, node->magic, (uint16_t)label->size,
+                                 label->type};
+        head.shape |= SHAPE_WIDE;
+        memset(draft.bytes + layout.sums - sizeof(uint64_t), 0, sizeof(uint64_t));
+        memcpy(draft.bytes + sizeof head, &more, sizeof more);
+    } else {
+        head.shape |= (uint32_t)label->type << SHAPE_TYPE_SHIFT | label->size << SHAPE_LABEL_SHIFT |
+                      (uint32_t)node->size << SHAPE_SIZE_SHIFT;
+    }
+    memcpy(draft.bytes, &head, sizeof head);
+    if (label->size > 0) {
+        memcpy(draft.bytes + layout.label, label->bytes, label->size);
+    }
+    copy_data(node, &layout, draft.bytes);
+    head.checksum = head_checksum(&writer->heap.view, draft.bytes, layout.covered, node->address);
+    memcpy(draft.bytes, &head.checksum, sizeof head.checksum);
+    writer_finish_node(writer, &draft);
+    return writer->heap.view.status == TAGS_OK;
+}
+
+static inline bool decode(const struct view *view, uint64_t address, struct node *node)
+{
+    const struct device *device = view->pager->device;
+    uint64_t offset = offset_in(address);
+    struct node_head head;
+    struct node_wide more;
+    if (!device_holds(device, offset, sizeof head + sizeof more)) {
+        return false;
+    }
+    const uint8_t *bytes = device->map + offset;
+    memcpy(&head, bytes, sizeof head);
+    bool wide = (head.shape & SHAPE_WIDE) != 0;
+    if (wide) {
+        memcpy(&more, bytes + sizeof head, sizeof more);
+    } else {
+        more = (struct node_wide){.size = head.shape >> SHAPE_SIZE_SHIFT,
+                                  .label_size = (uint8_t)(head.shape >> SHAPE_LABEL_SHIFT),
+                                  .type = (uint8_t)(head.shape >> SHAPE_TYPE_SHIFT)};
+    }
+    node->address = address;
+    node->role = head.shape & SHAPE_ROLE;
+    node->generation = head.generation;
+    node->magic = more.magic;
+    node->size = more.size;
+    node->label.size = more.label_size;
+    node->label.type = more.type;
+    node->label.named = (head.shape & SHAPE_NAMED) != 0;
+    struct layout layout = layout_of(node, wide);
+    node->total_size = layout.data + node->size;
+    if (node->role == 0 || !device_holds(device, offset, node->total_size)) {
+        return false;
+    }
+    node->label.bytes = bytes + layout.label;
+    node->data = bytes + layout.data;
+    return head.checksum == head_checksum(view, bytes, layout.covered, address);
+}
+
+bool node_load(struct view *view, uint64_t address, struct node *node)
+{
+    if (view->status == TAGS_OK && decode(view, address, node)) {
+        return true;
+    }
+    view_damaged(view, "node", offset_in(address));
+    return false;
+}
+
+bool node_check_data(struct view *view, const struct node *node, uint64_t offset, uint64_t size)
+{
+    if (node->size <= PAGE_BYTES) {
+        return true;
+    }
+    const uint8_t *sums = node->data - pieces_of(node->size) * sizeof(uint64_t);
+    for (uint64_t piece = offset / PIECE_BYTES; piece * PIECE_BYTES < offset + size; piece++) {
+        const uint8_t *bytes = node->data + piece * PIECE_BYTES;
+        uint64_t sum = checksum(bytes, piece_size(node, piece), 0);
+        if (memcmp(sums + piece * sizeof sum, &sum, sizeof sum) != 0) {
+            view_damaged(view, "data", (uint64_t)(bytes - view->pager->device->map));
+            return false;
+        }
+    }
+    return true;
+}

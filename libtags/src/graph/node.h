@@ -1,0 +1,59 @@
+/* A node as it lies in the file: writing one, and checking and reading one. */
+#ifndef TAGS_NODE_H
+#define TAGS_NODE_H
+
+#include "commit/writer.h"
+
+/* A label as it is stored. A number is its little-endian bytes, without the high zeroes. */
+struct stored_label {
+    const uint8_t *bytes;
+    uint32_t size;
+    uint16_t type;
+    bool named;
+};
+
+struct node {
+    uint64_t address;
+    enum node_role role;
+    uint32_t generation;
+    uint32_t magic;
+    struct stored_label label;
+    const uint8_t *data;
+    uint64_t size;       /* of the data */
+    uint64_t total_size; /* with all that comes before the data */
+};
+
+static inline uint64_t address_of(uint64_t snode, uint64_t offset)
+{
+    return snode << GRANULE_BITS | offset / GRANULE_BYTES;
+}
+
+static inline uint64_t offset_in(uint64_t address)
+{
+    return (address & GRANULE_MASK) * GRANULE_BYTES;
+}
+
+static inline uint32_t snode_in(uint64_t address)
+{
+    return (uint32_t)(address >> GRANULE_BITS);
+}
+
+/* Stores a node and sets its address. Returns false, with the view spoiled, if it cannot. */
+bool node_write(struct writer *writer, uint32_t snode, struct node *node);
+
+/* Checks and decodes a node, but for the data of a large one. Damage spoils the view. */
+bool node_load(struct view *view, uint64_t address, struct node *node);
+
+/* Checks the part of a loaded node's data that node_load may have left. */
+bool node_check_data(struct view *view, const struct node *node, uint64_t offset, uint64_t size);
+
+/* Starts to fetch as much as a typical small node takes. */
+static inline void node_prefetch(const struct view *view, uint64_t offset)
+{
+    const uint8_t *bytes = view->pager->device->map + offset;
+    __builtin_prefetch(bytes);
+    __builtin_prefetch(bytes + LINE_BYTES);
+    __builtin_prefetch(bytes + 2 * LINE_BYTES - 1);
+}
+
+#endif

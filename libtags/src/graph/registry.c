@@ -1,0 +1,46 @@
+#include "graph/registry.h"
+
+#include "heap/array.h"
+
+uint64_t registry_line(struct view *view, enum root_line registry, uint64_t number)
+{
+    struct registry_root root;
+    pager_read(view, registry, &root);
+    return number == 0 || number > root.highest ? 0 : array_line(view, root.array, number - 1);
+}
+
+uint64_t registry_count(struct view *view, enum root_line registry)
+{
+    struct registry_root root;
+    pager_read(view, registry, &root);
+    return root.count;
+}
+
+uint32_t registry_add(struct heap *heap, enum root_line registry, uint64_t *line)
+{
+    struct view *view = &heap->view;
+    struct registry_root *root = pager_edit(view, registry);
+    uint64_t number = root->first_free;
+    if (number != 0) {
+        *line = array_line(view, root->array, number - 1);
+        root->first_free = pager_word(view, *line, 0);
+    } else if (root->highest % PAGE_LINES != 0 || heap_reserve_lines(heap, 0)) {
+        *line = array_extend(view, &root->array, root->highest);
+        number = ++root->highest;
+    }
+    root->count++;
+    if (view->status != TAGS_OK) {
+        return 0;
+    }
+    pager_fresh(view, *line);
+    return (uint32_t)number;
+}
+
+void registry_remove(struct view *view, enum root_line registry, uint64_t number)
+{
+    uint64_t *words = pager_fresh(view, registry_line(view, registry, number));
+    struct registry_root *root = pager_edit(view, registry);
+    words[0] = root->first_free;
+    root->first_free = number;
+    root->count--;
+}

@@ -1,0 +1,75 @@
+/* From IDs to what they name, with the permission check; and the life of a vertex. */
+#ifndef TAGS_VERTEX_H
+#define TAGS_VERTEX_H
+
+#include "graph/group.h"
+#include "graph/node.h"
+
+/*
+ * An ID's second word holds the generation, below the number of the vertex for a node that has
+ * one. A leaf has none, and its generation is mixed with its s-node instead.
+ */
+static inline tags_id snode_id(uint32_t number, uint32_t generation)
+{
+    return (tags_id){address_of(number, 0), generation};
+}
+
+static inline tags_id node_id(uint64_t address, uint32_t number, uint32_t generation)
+{
+    return (tags_id){address, (uint64_t)number << 32 | generation};
+}
+
+static inline tags_id leaf_id(const struct node *leaf)
+{
+    return (tags_id){leaf->address, leaf->generation ^ snode_in(leaf->address)};
+}
+
+static inline uint32_t vertex_number(tags_id id)
+{
+    return (uint32_t)(id.generation >> 32);
+}
+
+static inline bool is_snode_id(tags_id id)
+{
+    return offset_in(id.address) == 0;
+}
+
+static inline struct vertex vertex_read(struct view *view, uint64_t line)
+{
+    struct vertex vertex;
+    pager_read(view, line, &vertex);
+    return vertex;
+}
+
+static inline struct vertex *vertex_edit(struct view *view, uint64_t line)
+{
+    return pager_edit(view, line);
+}
+
+/* Finds an s-node by number alone. Returns false if there is none. */
+bool place_of_snode(tags_group *group, uint32_t number, struct place *place);
+
+/* Checks a caller's ID, and that its s-node and the session allow all of `access`. */
+tags_status resolve(tags_group *group, tags_id id, unsigned access, struct place *place);
+
+/* The same, for anything but a leaf; and for an s-node only. */
+tags_status resolve_vertex(tags_group *group, tags_id id, unsigned access, struct place *place);
+tags_status resolve_snode(tags_group *group, tags_id id, unsigned access, struct place *place);
+
+/* The line of the vertex that an ID from the store itself names. */
+uint64_t vertex_line(struct view *view, tags_id id);
+
+/* Finds member `number` of an s-node's ring. */
+void place_of_member(tags_group *group, const struct place *snode, uint32_t number,
+                     struct place *place);
+
+/* Stores a node under the s-node of `owner`, and frees one. */
+bool store_node(tags_group *group, const struct place *owner, struct node *node);
+void free_node(tags_group *group, const struct place *owner, const struct node *node);
+
+/* Deletes a node that has a vertex, without asking whether it is in use. */
+void delete_vertex(tags_group *group, const struct place *place);
+
+tags_status check_bytes(tags_bytes bytes);
+
+#endif

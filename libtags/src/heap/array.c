@@ -1,0 +1,73 @@
+#include "heap/array.h"
+
+#include "heap/pool.h"
+
+#define HEIGHT_BITS 2
+#define MAX_HEIGHT 3
+#define FAN_OUT (PAGE_LINES * LINE_WORDS)
+
+static unsigned height_of(uint64_t array)
+{
+    return array & MAX_HEIGHT;
+}
+
+/* Which child of a page at `height` leads to `index`. Spelled out, to divide by constants. */
+static inline uint64_t child_of(uint64_t index, unsigned height)
+{
+    uint64_t page = index / PAGE_LINES;
+    if (height == 1) {
+        return page % FAN_OUT;
+    }
+    return (height == 2 ? page / FAN_OUT : page / FAN_OUT / FAN_OUT) % FAN_OUT;
+}
+
+static uint64_t capacity_of(uint64_t array)
+{
+    uint64_t lines = PAGE_LINES;
+    for (unsigned height = height_of(array); height > 0; height--) {
+        lines *= FAN_OUT;
+    }
+    return lines;
+}
+
+uint64_t array_line(struct view *view, uint64_t array, uint64_t index)
+{
+    uint64_t page = array >> HEIGHT_BITS;
+    for (unsigned height = height_of(array); height > 0; height--) {
+        page = pager_word(view, page, child_of(index, height));
+    }
+    return page + index % PAGE_LINES;
+}
+
+uint64_t array_extend(struct view *view, uint64_t *array, uint64_t index)
+{
+    uint64_t grown = *array != 0 ? *array : pool_alloc(view, PAGE_ORDER) << HEIGHT_BITS;
+    while (index >= capacity_of(grown) && height_of(grown) < MAX_HEIGHT) {
+        uint64_t top = pool_alloc(view, PAGE_ORDER);
+        *pager_edit_word(view, top, 0) = grown >> HEIGHT_BITS;
+        grown = top << HEIGHT_BITS | (height_of(grown) + 1);
+    }
+    *array = grown;
+    uint64_t page = grown >> HEIGHT_BITS;
+    for (unsigned height = height_of(grown); height > 0; height--) {
+        uint64_t child = pager_word(view, page, child_of(index, height));
+        if (child == 0) {
+            child = pool_alloc(view, PAGE_ORDER);
+            *pager_edit_word(view, page, child_of(index, height)) = child;
+        }
+        page = child;
+    }
+    return page + index % PAGE_LINES;
+}
+
+void array_free(struct view *view, uint64_t array)
+{
+    uint64_t page = array >> HEIGHT_BITS;
+    for (uint64_t i = 0; height_of(array) > 0 && i < FAN_OUT; i++) {
+        uint64_t child = pager_word(view, page, i);
+        if (child != 0) {
+            array_free(view, child << HEIGHT_BITS | (height_of(array) - 1));
+        }
+    }
+    pool_free(view, page, PAGE_ORDER);
+}

@@ -1,0 +1,231 @@
+#include "heap/buddy.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "heap/chunks.h"
+#include "heap/pool.h"
+
+#define POOL_SLACK_PAGES 32
+#define LARGEST_GROWTH (64 * MIB)
+
+/* The pages at which a free block of this order starts. */
+static uint64_t blocks_of(uint64_t free, unsigned order)
+{
+    static const uint64_t starts[] = {UINT64_MAX,
+                                      0x5555555555555555,
+                                      0x1111111111111111,
+                                      0x0101010101010101,
+                                      0x0001000100010001,
+                                      0x0000000100000001,
+                                      1};
+    for (unsigned i = 0; i < order; i++) {
+        free &= free >> bit(i);
+    }
+    return free & starts[order];
+}
+
+/* The bits of the pages from *page to `end` that share its chunk. Moves *page past them. */
+static uint64_t next_mask(uint64_t *page, uint64_t end)
+{
+    uint64_t first = *page % CHUNK_PAGES;
+    uint64_t count = min_u64(end - *page, CHUNK_PAGES - first);
+    *page += count;
+    return low_bits(count) << first;
+}
+
+static void mark_free(struct view *view, uint64_t number, uint64_t mask)
+{
+    struct chunk *chunk = chunk_edit(view, number);
+    chunk->free |= mask;
+    uint64_t hints = 0;
+    for (unsigned order = 0; order <= PAGE_ORDER && blocks_of(chunk->free, order) != 0; order++) {
+        hints |= HINT_ORDER(order);
+    }
+    chunk_hint(view, number, hints);
+}
+
+static bool mark_used(struct view *view, uint64_t first, uint64_t pages)
+{
+    bool stained = false;
+    for (uint64_t page = first; page < first + pages;) {
+        struct chunk *chunk = chunk_edit(view, page / CHUNK_PAGES);
+        uint64_t mask = next_mask(&page, first + pages);
+        stained |= (chunk->stained & mask) != 0;
+        chunk->free &= ~mask;
+        chunk->stained &= ~mask;
+    }
+    return stained;
+}
+
+/* These searches return a page or a chunk, or 0 for none: the first chunk is never free. */
+static uint64_t find_block(struct buddy *buddy, unsigned order)
+{
+    struct view *view = buddy->view;
+    uint64_t number = buddy->cursors[order];
+    if (number >= chunks_count(view)) {
+        number = 0;
+    }
+    while (number != NO_CHUNK) {
+        uint64_t blocks = blocks_of(chunk_read(view, number).free, order);
+        if (blocks != 0) {
+            buddy->cursors[order] = number;
+            return number * CHUNK_PAGES + lowest_bit(blocks);
+        }
+        chunk_unhint(view, number, HINT_ORDER(order));
+        number = chunks_find_around(view, HINT_ORDER(order), number);
+    }
+    return 0;
+}
+
+static uint64_t alignment_of(uint64_t chunks)
+{
+    return min_u64(bit(order_of(chunks)), HUGE_PAGE_CHUNKS);
+}
+
+static uint64_t find_chunks(struct view *view, uint64_t count, bool clean)
+{
+    uint64_t end = chunks_count(view);
+    uint64_t hint = HINT_ORDER(PAGE_ORDER);
+    for (uint64_t at = 0; (at = chunks_find(view, hint, at)) != NO_CHUNK; at++) {
+        uint64_t start = round_up(at, alignment_of(count));
+        for (at = start; at < end && at < start + count; at++) {
+            struct chunk chunk = chunk_read(view, at);
+            if (chunk.free != UINT64_MAX) {
+                chunk_unhint(view, at, hint);
+                break;
+            }
+            if (clean && chunk.stained != 0) {
+                break;
+            }
+        }
+        if (at == start + count) {
+            return start;
+        }
+    }
+    return 0;
+}
+
+/* Grows by an eighth, so as to ask seldom, or by what is needed if that is all there is. */
+static tags_status grow_file(struct buddy *buddy, uint64_t needed)
+{
+    struct device *device = buddy->view->pager->device;
+    uint64_t size = device_size(device);
+    TRY(buddy->view->status);
+    if (needed <= size) {
+        return TAGS_OK;
+    }
+    uint64_t unit = size < 4 * MIB ? CHUNK_BYTES : HUGE_PAGE_CHUNKS * CHUNK_BYTES;
+    uint64_t wanted = round_up(needed + min_u64(size / 8, LARGEST_GROWTH), unit);
+    buddy->cramped = device_grow(device, wanted) != TAGS_OK;
+    return buddy->cramped ? device_grow(device, needed) : TAGS_OK;
+}
+
+/* Extends the heap to `end` chunks, of which those below `free_end` are free. */
+static void add_chunks(struct view *view, uint64_t free_end, uint64_t end)
+{
+    uint64_t number = chunks_count(view);
+    chunks_extend(view, end);
+    for (; number < free_end; number++) {
+        mark_free(view, number, UINT64_MAX);
+    }
+}
+
+/* The pool gets new chunks before the map records them, since the map is made of pool pages. */
+tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages)
+{
+    struct view *view = buddy->view;
+    struct pool_root pool;
+    pager_read(view, ROOT_POOL, &pool);
+    while (pool.spare_pages < pages + POOL_SLACK_PAGES && view->status == TAGS_OK) {
+        uint64_t count = buddy->cramped ? 1 : alignment_of(pool.total_pages / CHUNK_PAGES / 2);
+        count = max_u64(count, 1);
+        uint64_t start = find_chunks(view, count, true);
+        if (start != 0) {
+            mark_used(view, start * CHUNK_PAGES, count * CHUNK_PAGES);
+        } else {
+            start = round_up(chunks_count(view), count);
+            tags_status status = grow_file(buddy, (start + count) * CHUNK_BYTES);
+            if (status == TAGS_FULL && count > 1) {
+                continue;
+            }
+            TRY(status);
+        }
+        pool_add(view, (struct range){start * CHUNK_BYTES, (start + count) * CHUNK_BYTES});
+        add_chunks(view, start, start + count);
+        pager_read(view, ROOT_POOL, &pool);
+    }
+    return view->status;
+}
+
+static tags_status grow_heap(struct buddy *buddy, uint64_t count, uint64_t *first)
+{
+    TRY(buddy_stock_pool(buddy, count / 32));
+    uint64_t start = round_up(chunks_count(buddy->view), alignment_of(count));
+    TRY(grow_file(buddy, (start + count) * CHUNK_BYTES));
+    add_chunks(buddy->view, start + count, start + count);
+    *first = start * CHUNK_PAGES;
+    return TAGS_OK;
+}
+
+/* Starts a run in the tail that its neighbour left, so that sizes like 2^n + 1 waste nothing. */
+static uint64_t slide_down(struct view *view, uint64_t first)
+{
+    uint64_t number = (first - 1) / CHUNK_PAGES;
+    uint64_t used = ~chunk_read(view, number).free & low_bits(first - number * CHUNK_PAGES);
+    return number * CHUNK_PAGES + (used == 0 ? 0 : highest_bit(used) + 1);
+}
+
+tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64_t *first,
+                        bool *stained)
+{
+    uint64_t chunks = divide_up(pages, CHUNK_PAGES);
+    *first = chunks == 1 ? find_block(buddy, order_of(pages))
+                         : find_chunks(buddy->view, chunks, false) * CHUNK_PAGES;
+    if (*first == 0) {
+        TRY(grow_heap(buddy, chunks, first));
+    }
+    if (packed) {
+        *first = slide_down(buddy->view, *first);
+    }
+    *stained = mark_used(buddy->view, *first, pages);
+    return buddy->view->status;
+}
+
+static void count_dead_pages(struct view *view, uint64_t pages)
+{
+    ((struct heap_root *)pager_edit(view, ROOT_HEAP))->dead_bytes += pages * PAGE_BYTES;
+}
+
+void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure)
+{
+    for (uint64_t page = first; page < first + pages;) {
+        uint64_t number = page / CHUNK_PAGES;
+        uint64_t mask = next_mask(&page, first + pages);
+        struct chunk *chunk = chunk_edit(view, number);
+        if (chunk->dead == 0 || !secure) {
+            chunk_hint(view, number, HINT_DEAD | (secure ? 0 : HINT_STAINED));
+        }
+        chunk->dead |= mask;
+        chunk->stained |= secure ? 0 : mask;
+    }
+    count_dead_pages(view, pages);
+}
+
+void buddy_release(struct view *view, uint64_t chunk_number, uint64_t mask)
+{
+    chunk_edit(view, chunk_number)->dead &= ~mask;
+    mark_free(view, chunk_number, mask);
+}
+
+void buddy_scrub(struct view *view)
+{
+    for (uint64_t at = 0; (at = chunks_find(view, HINT_STAINED, at)) != NO_CHUNK; at++) {
+        struct chunk *chunk = chunk_edit(view, at);
+        count_dead_pages(view, count_bits(chunk->stained & chunk->free));
+        chunk->dead |= chunk->stained;
+        chunk->free &= ~chunk->stained;
+        chunk->stained = 0;
+        chunk_hint(view, at, HINT_DEAD);
+        chunk_unhint(view, at, HINT_STAINED);
+    }
+}

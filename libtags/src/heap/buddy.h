@@ -1,0 +1,36 @@
+/*
+ * The allocator of pages. A request gets a free block of the next power of two, aligned to its
+ * size, and leaves what it does not need. Blocks are bits in a word, so buddies merge by merely
+ * being free. Pages are numbered from the start of the file.
+ */
+#ifndef TAGS_BUDDY_H
+#define TAGS_BUDDY_H
+
+#include "pager/pager.h"
+
+#define HUGE_PAGE_CHUNKS 8
+
+struct buddy {
+    struct view *view;
+    uint64_t cursors[PAGE_ORDER + 1]; /* the chunk where each order's last search ended */
+    bool cramped;                     /* the file could not grow as far as we asked */
+};
+
+/*
+ * Takes `pages` pages, growing the file if it must. A `packed` run need not be aligned. Sets
+ * *stained if the pages may not be zero. A failure to grow does not spoil the view.
+ */
+tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64_t *first,
+                        bool *stained);
+
+/* Hands pages to the eraser, which zeroes them if `secure` and then calls buddy_release. */
+void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure);
+void buddy_release(struct view *view, uint64_t chunk_number, uint64_t mask);
+
+/* Hands every stained page to the eraser. */
+void buddy_scrub(struct view *view);
+
+/* Sees to it that the pool has `pages` pages, and enough besides for any one array or table. */
+tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * The allocator for nodes of up to a page. A slab is a buddy block cut into at most 128 slots of
+ * one size class. Each class sweeps the file in order for slabs with room, so that its writes stay
+ * close together.
+ */
+#ifndef TAGS_SLAB_H
+#define TAGS_SLAB_H
+
+#include "heap/buddy.h"
+
+struct open_slab {
+    uint64_t offset;
+    uint64_t line; /* 0 if the class must search before it allocates */
+};
+
+struct slabs {
+    struct open_slab open[SLAB_CLASSES];
+};
+
+unsigned slab_class_of(uint64_t size);
+uint64_t slab_slot_bytes(uint64_t size_class);
+
+/* The slots that one word of a slab's bitmaps has neither live nor dead. */
+uint64_t slab_free_slots(const struct slab *slab, unsigned word);
+
+/* Returns a slot's offset. If it opens a slab on stained pages, it returns those in *stained. */
+uint64_t slab_alloc(struct slabs *slabs, struct buddy *buddy, unsigned size_class,
+                    struct range *stained);
+
+/* Hands a slot to the eraser, which zeroes it and then calls slab_release. */
+void slab_retire(struct view *view, uint64_t offset, unsigned size_class);
+
+/* Frees dead slots of the slab that starts at `page`, and its pages if no slot is left. */
+void slab_release(struct view *view, uint64_t page, const uint64_t *slots);
+
+/* Whether a live slot starts at an offset, which may be any in `chunk`. */
+bool slab_is_live(struct view *view, const struct chunk *chunk, uint64_t offset);
+
+/* To be called after a rollback or a release. */
+void slabs_forget(struct slabs *slabs);
+
+#endif
