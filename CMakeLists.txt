@@ -32,6 +32,8 @@ if(TAGS_SANITIZE)
     add_link_options(-fsanitize=${TAGS_SANITIZE})
     if(TAGS_SANITIZE MATCHES "thread")
         add_compile_definitions(TAGS_THREAD_SANITIZER)
+        # GCC warns of every fence, since the sanitizer does not model them.
+        add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
     endif()
 else()
     find_library(TAGS_JEMALLOC jemalloc REQUIRED)
