@@ -1,10 +1,30 @@
 find_path(TAGS_XXHASH_INCLUDE xxhash.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-add_library(tags STATIC ${sources})
-target_include_directories(tags PUBLIC include PRIVATE src ${TAGS_XXHASH_INCLUDE})
-target_link_libraries(tags PUBLIC Threads::Threads PRIVATE OpenSSL::Crypto)
-set_target_properties(tags PROPERTIES C_VISIBILITY_PRESET hidden)
+add_library(tags-objects OBJECT ${sources})
+target_include_directories(tags-objects PRIVATE include src ${TAGS_XXHASH_INCLUDE})
+target_link_libraries(tags-objects PRIVATE Threads::Threads OpenSSL::Crypto)
+set_target_properties(tags-objects PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The same mapped bytes are read as different structs over their life.
-target_compile_options(tags PRIVATE -fno-strict-aliasing)
+target_compile_options(tags-objects PRIVATE -fno-strict-aliasing)
+
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    set(merge_options -flto -flinker-output=nolto-rel)
+else()
+    set_target_properties(tags-objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+endif()
+
+# The archive holds one object in which only the public names are global, so that no internal
+# name can clash with one of a program's own.
+add_custom_command(
+    OUTPUT tags.o
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${merge_options} -o tags.o
+            $<TARGET_OBJECTS:tags-objects>
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden tags.o
+    DEPENDS tags-objects $<TARGET_OBJECTS:tags-objects>
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_library(tags STATIC tags.o)
+set_target_properties(tags PROPERTIES LINKER_LANGUAGE C)
+target_include_directories(tags PUBLIC include)
+target_link_libraries(tags PUBLIC Threads::Threads PRIVATE OpenSSL::Crypto)

@@ -128,11 +128,17 @@ TEST(test_deletes_work_on_a_full_disk_and_make_room)
     assert_int_equal(check_keys(100), 1000);
 }
 
-TEST(test_store_on_a_full_disk_reopens_and_empties_in_one_group)
+TEST(test_store_on_a_full_disk_reopens_and_empties_by_thousands)
 {
     uint64_t count = fill_the_disk(100);
     reopen(DURABLE);
-    delete_keys(count, count);
+    tags_group *group = begin(); /* past the stated limit: its record outgrows the reserve */
+    for (uint64_t key = 0; key < count; key++) {
+        OK(tags_delete_edge(group, root, numbered(key)));
+    }
+    EXPECT(TAGS_FULL, tags_commit(group));
+    assert_int_equal(check_keys(100), count);
+    delete_keys(count, 1000);
     reopen(DURABLE);
     assert_int_equal(check_keys(100), 0);
 }
@@ -186,7 +192,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         FAULT_CASE(test_writes_resume_when_the_disk_has_room_again),
         FAULT_CASE(test_deletes_work_on_a_full_disk_and_make_room),
-        FAULT_CASE(test_store_on_a_full_disk_reopens_and_empties_in_one_group),
+        FAULT_CASE(test_store_on_a_full_disk_reopens_and_empties_by_thousands),
         FAULT_CASE(test_failed_creation_leaves_no_file),
         FAULT_CASE(test_any_failed_sync_stops_writes_and_loses_no_commit),
     };

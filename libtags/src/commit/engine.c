@@ -5,6 +5,7 @@
 #include "commit/recovery.h"
 
 #define DEAD_BYTES_ALLOWED (64 * MIB) /* and a share of the live bytes */
+#define CRAMPED_DEAD_BYTES (32 * KIB) /* when the disk is nearly full */
 
 static tags_status assemble(struct engine *engine, const tags_options *options,
                             const struct journal_mark *end)
@@ -88,6 +89,8 @@ tags_status engine_shut_down(struct engine *engine)
         flusher_catch_up(&engine->flusher); /* damage must not cost the commits that worked */
         return status;
     }
+    while (buddy_give_back(&engine->writer.heap.buddy)) {
+    }
     TRY(wipe_home(&engine->device));
     uint64_t end = engine->writer.journal.tail.heap_end;
     return end < device_size(&engine->device) ? device_shrink(&engine->device, end) : TAGS_OK;
@@ -129,7 +132,7 @@ tags_status engine_begin(struct engine *engine, struct savepoint *savepoint)
 }
 
 /* Notes what upkeep owes after a group, and gives up the turn. */
-static void end_turn(struct engine *engine, bool grew)
+static void end_turn(struct engine *engine, bool grew, bool failed)
 {
     struct writer *writer = &engine->writer;
     bool urgent = journal_wants_checkpoint(&writer->journal);
@@ -141,8 +144,8 @@ static void end_turn(struct engine *engine, bool grew)
         struct heap_root root;
         struct view view = writer->heap.view;
         pager_read(&view, ROOT_HEAP, &root);
-        uint64_t allowed = cramped ? 0 : DEAD_BYTES_ALLOWED + root.live_bytes / 3;
-        engine->crowded = root.dead_bytes > allowed;
+        uint64_t allowed = cramped ? CRAMPED_DEAD_BYTES : DEAD_BYTES_ALLOWED + root.live_bytes / 3;
+        engine->crowded = root.dead_bytes > (failed ? 0 : allowed);
         urgent |= root.dead_bytes > allowed / 3;
     }
     pthread_mutex_unlock(&writer->turn);
@@ -155,7 +158,7 @@ tags_status engine_commit(struct engine *engine)
     uint64_t heap_end = engine->writer.journal.tail.heap_end;
     tags_status status = writer_commit(&engine->writer, &ticket);
     bool grew = engine->writer.spans.count > 0 && engine->writer.journal.tail.heap_end > heap_end;
-    end_turn(engine, grew);
+    end_turn(engine, grew, status != TAGS_OK);
     TRY(status);
     return engine->flusher.relaxed ? TAGS_OK : flusher_wait(&engine->flusher, ticket);
 }
@@ -163,5 +166,5 @@ tags_status engine_commit(struct engine *engine)
 void engine_abort(struct engine *engine)
 {
     writer_abort(&engine->writer);
-    end_turn(engine, false);
+    end_turn(engine, false, true);
 }

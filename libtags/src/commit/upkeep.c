@@ -10,6 +10,7 @@
 
 /* A commit waits this long for a round, which leaves the round the rest of a second. */
 #define PERIOD_MS 300
+#define IDLE_MS 3000 /* before free space goes back to the file system */
 #define CHORES_PATIENCE_MS 100
 #define RELEASES_PER_CHORE 1024
 
@@ -179,7 +180,8 @@ tags_status upkeep_settle(struct upkeep *upkeep, uint32_t wait_ms)
         clock_sleep(5);
         TRY(upkeep_round(upkeep));
     }
-    return device_health(flusher->pager->device);
+    /* In durable mode, readers and statistics see the freed space only after a sync. */
+    return flusher->relaxed ? device_health(flusher->pager->device) : flusher_catch_up(flusher);
 }
 
 /* ---- The thread ---- */
@@ -215,6 +217,22 @@ static bool await_round(struct upkeep *upkeep, uint64_t last_start)
     return go_on;
 }
 
+/* A store that is still being written would soon need its free space again. */
+static void give_back_when_idle(struct upkeep *upkeep)
+{
+    struct timespec due = clock_timespec(clock_ms() + IDLE_MS);
+    pthread_mutex_lock(&upkeep->sleep_lock);
+    while (!upkeep->wanted && !upkeep->stopping &&
+           pthread_cond_clockwait(&upkeep->wake, &upkeep->sleep_lock, CLOCK_MONOTONIC, &due) == 0) {
+    }
+    bool more = !upkeep->stopping;
+    pthread_mutex_unlock(&upkeep->sleep_lock);
+    while (more && !upkeep->wanted && pthread_mutex_trylock(&upkeep->writer->turn) == 0) {
+        more = buddy_give_back(&upkeep->writer->heap.buddy);
+        pthread_mutex_unlock(&upkeep->writer->turn);
+    }
+}
+
 /* A failure here is met again, and reported, by the next sync or close. */
 static void *run(void *argument)
 {
@@ -224,6 +242,7 @@ static void *run(void *argument)
         if (upkeep_round(upkeep) != TAGS_OK) {
             flusher_catch_up(upkeep->writer->flusher);
         }
+        give_back_when_idle(upkeep);
     }
     return NULL;
 }

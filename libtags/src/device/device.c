@@ -111,6 +111,7 @@ static tags_status read_size(struct device *device)
                     device->path);
     }
     device->size = (uint64_t)file.st_size;
+    device->sparse = file.st_blocks * 512 < file.st_size;
     return TAGS_OK;
 }
 
@@ -205,6 +206,27 @@ tags_status device_map_privately(struct device *device)
     return TAGS_OK;
 }
 
+static int allocate(const struct device *device, uint64_t offset, uint64_t size)
+{
+    int error = EINTR;
+    while (error == EINTR) {
+        error = posix_fallocate(device->fd, (off_t)offset, (off_t)size);
+    }
+    return error;
+}
+
+void device_punch(struct device *device, uint64_t offset, uint64_t size)
+{
+    device->sparse = true;
+    fallocate(device->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
+}
+
+tags_status device_fill(struct device *device, uint64_t offset, uint64_t size)
+{
+    int error = allocate(device, offset, size);
+    return error == 0 ? TAGS_OK : fail_system(error, device->path, "grow");
+}
+
 tags_status device_grow(struct device *device, uint64_t size)
 {
     if (size > TAGS_MAX_STORE_SIZE) {
@@ -217,10 +239,7 @@ tags_status device_grow(struct device *device, uint64_t size)
                     device->path, device->map_size / MIB);
     }
     uint64_t old_size = device->size;
-    int error = EINTR;
-    while (error == EINTR) {
-        error = posix_fallocate(device->fd, (off_t)old_size, (off_t)(size - old_size));
-    }
+    int error = allocate(device, old_size, size - old_size);
     if (error != 0) {
         TRY(device_shrink(device, old_size)); /* part of it may have been allocated */
         return fail_system(error, device->path, "grow");

@@ -13,10 +13,11 @@ struct device {
     int fd;
     int synced_fd; /* O_DSYNC. Its own descriptor, so that it cannot swallow fd's sync errors */
     bool writable;
+    bool sparse;  /* wholly free chunks may be holes */
     uint8_t *map; /* never moves: it is mapped at its largest size */
     uint64_t map_size;
-    _Atomic uint64_t size; /* every byte below this is allocated on the device */
-    _Atomic int error;     /* of the first write or sync that failed */
+    _Atomic uint64_t size;
+    _Atomic int error; /* of the first write or sync that failed */
 };
 
 /* Whether these succeed or not, the device must be closed. */
@@ -33,6 +34,12 @@ tags_status device_map_privately(struct device *device);
 
 tags_status device_grow(struct device *device, uint64_t size);
 tags_status device_shrink(struct device *device, uint64_t size);
+
+/* Gives blocks back to the file system if it will take them. That does not overwrite them. */
+void device_punch(struct device *device, uint64_t offset, uint64_t size);
+
+/* Allocates blocks again, so that a store through the mapping cannot meet a full disk. */
+tags_status device_fill(struct device *device, uint64_t offset, uint64_t size);
 
 /*
  * A store through the mapping is fastest, but the kernel then writes back the whole folio, up to

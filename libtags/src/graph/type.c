@@ -14,6 +14,7 @@ struct name_search {
 static tags_status search_name(tags_group *group, const void *name, size_t size,
                                struct name_search *search)
 {
+    search->found = false;
     if (size > TAGS_MAX_NAME_SIZE) {
         return fail_plainly(TAGS_LIMIT, "the name of an edge type has at most 65,535 bytes");
     }

@@ -21,7 +21,7 @@ static inline tags_id node_id(uint64_t address, uint32_t number, uint32_t genera
 
 static inline tags_id leaf_id(const struct node *leaf)
 {
-    return (tags_id){leaf->address, leaf->generation ^ snode_in(leaf->address)};
+    return (tags_id){leaf->address, leaf->generation ^ (snode_in(leaf->address) * 0x9e3779b1U)};
 }
 
 static inline uint32_t vertex_number(tags_id id)

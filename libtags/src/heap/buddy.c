@@ -7,6 +7,8 @@
 
 #define POOL_SLACK_PAGES 32
 #define LARGEST_GROWTH (64 * MIB)
+#define SHORTEST_HOLE_CHUNKS 4
+#define LONGEST_HOLE_CHUNKS 256 /* at one go, since the writer waits */
 
 /* The pages at which a free block of this order starts. */
 static uint64_t blocks_of(uint64_t free, unsigned order)
@@ -55,6 +57,19 @@ static bool mark_used(struct view *view, uint64_t first, uint64_t pages)
         chunk->stained &= ~mask;
     }
     return stained;
+}
+
+/* Only a chunk that is wholly free can be a hole. */
+static tags_status fill_holes(struct view *view, uint64_t first, uint64_t pages)
+{
+    struct device *device = view->pager->device;
+    uint64_t end = divide_up(first + pages, CHUNK_PAGES);
+    for (uint64_t number = first / CHUNK_PAGES; device->sparse && number < end; number++) {
+        if (chunk_read(view, number).free == UINT64_MAX) {
+            return device_fill(device, number * CHUNK_BYTES, (end - number) * CHUNK_BYTES);
+        }
+    }
+    return TAGS_OK;
 }
 
 /* These searches return a page or a chunk, or 0 for none: the first chunk is never free. */
@@ -141,6 +156,7 @@ tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages)
         count = max_u64(count, 1);
         uint64_t start = find_chunks(view, count, true);
         if (start != 0) {
+            TRY(fill_holes(view, start * CHUNK_PAGES, count * CHUNK_PAGES));
             mark_used(view, start * CHUNK_PAGES, count * CHUNK_PAGES);
         } else {
             start = round_up(chunks_count(view), count);
@@ -187,6 +203,7 @@ tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64
     if (packed) {
         *first = slide_down(buddy->view, *first);
     }
+    TRY(fill_holes(buddy->view, *first, pages));
     *stained = mark_used(buddy->view, *first, pages);
     return buddy->view->status;
 }
@@ -228,4 +245,34 @@ void buddy_scrub(struct view *view)
         chunk_hint(view, at, HINT_DEAD);
         chunk_unhint(view, at, HINT_STAINED);
     }
+}
+
+/* Stained chunks stay: a later scrub could not reach them in the file system's free space. */
+static bool is_free_and_zero(struct view *view, uint64_t number)
+{
+    struct chunk chunk = chunk_read(view, number);
+    return chunk.free == UINT64_MAX && chunk.stained == 0;
+}
+
+bool buddy_give_back(struct buddy *buddy)
+{
+    struct view view = *buddy->view;
+    struct range *range = &buddy->released;
+    uint64_t limit = min_u64(range->end + SHORTEST_HOLE_CHUNKS, chunks_count(&view));
+    uint64_t at = range->start - min_u64(range->start, SHORTEST_HOLE_CHUNKS - 1);
+    while (range->start < range->end &&
+           (at = chunks_find(&view, HINT_ORDER(PAGE_ORDER), at)) < range->end) {
+        uint64_t start = at;
+        while (at < min_u64(limit, start + LONGEST_HOLE_CHUNKS) && is_free_and_zero(&view, at)) {
+            at++;
+        }
+        if (at - start >= SHORTEST_HOLE_CHUNKS && view.status == TAGS_OK) {
+            device_punch(view.pager->device, start * CHUNK_BYTES, (at - start) * CHUNK_BYTES);
+            range->start = at + SHORTEST_HOLE_CHUNKS - 1;
+            return true;
+        }
+        at++;
+    }
+    *range = (struct range){0};
+    return false;
 }

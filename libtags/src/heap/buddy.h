@@ -13,7 +13,8 @@
 struct buddy {
     struct view *view;
     uint64_t cursors[PAGE_ORDER + 1]; /* the chunk where each order's last search ended */
-    bool cramped;                     /* the file could not grow as far as we asked */
+    struct range released; /* the chunks in which space was freed since buddy_give_back */
+    bool cramped;          /* the file could not grow as far as we asked */
 };
 
 /*
@@ -26,6 +27,9 @@ tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64
 /* Hands pages to the eraser, which zeroes them if `secure` and then calls buddy_release. */
 void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure);
 void buddy_release(struct view *view, uint64_t chunk_number, uint64_t mask);
+
+/* Between groups: gives the next long run of free chunks back to the file system, if any. */
+bool buddy_give_back(struct buddy *buddy);
 
 /* Hands every stained page to the eraser. */
 void buddy_scrub(struct view *view);

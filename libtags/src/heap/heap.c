@@ -138,6 +138,9 @@ void heap_release(struct heap *heap, const struct cells *cells)
         buddy_release(view, number, released.mask[0]);
     }
     ((struct heap_root *)pager_edit(view, ROOT_HEAP))->dead_bytes -= cells_bytes(&released);
+    struct range *hull = &heap->buddy.released;
+    *hull = (struct range){hull->end == 0 ? number : min_u64(hull->start, number),
+                           max_u64(hull->end, number + 1)};
     if ((chunk->dead | chunk->dying) == 0) {
         chunk_unhint(view, number, HINT_DEAD);
     }
