@@ -139,6 +139,20 @@ TEST(test_dropped_snode_leaves_no_bytes)
     assert_gone();
 }
 
+TEST(test_name_is_erased_even_without_the_secure_bit)
+{
+    tags_group *group = begin();
+    tags_id snode = new_snode(group, TAGS_READ | TAGS_WRITE);
+    put(group, snode, named(SECRET), noise(1, 100 * KIB));
+    OK(tags_commit(group));
+    assert_true(file_contains(SECRET));
+    group = begin();
+    OK(tags_delete_edge(group, snode, named(SECRET)));
+    OK(tags_commit(group));
+    OK(tags_sync(store));
+    assert_false(file_contains(SECRET));
+}
+
 TEST(test_erasure_is_pending_while_a_reader_holds_the_bytes)
 {
     commit_step(plant, root);
@@ -238,6 +252,7 @@ int main(int argc, char **argv)
         CASE(test_aborted_group_leaves_no_bytes),
         CASE(test_bytes_made_and_deleted_in_one_group_are_gone),
         CASE(test_dropped_snode_leaves_no_bytes),
+        CASE(test_name_is_erased_even_without_the_secure_bit),
         CASE(test_erasure_is_pending_while_a_reader_holds_the_bytes),
         CASE(test_recovery_finishes_an_erasure),
         CASE(test_recovery_erases_what_was_never_committed),

@@ -12,10 +12,18 @@ enum {
 
 static bool delete_keys(tagkv *db, tagkv_change *changes, size_t count)
 {
-    for (size_t done = 0; done < count; done += KEYS_PER_COMMIT) {
-        size_t size = count - done < KEYS_PER_COMMIT ? count - done : KEYS_PER_COMMIT;
-        if (succeeded(tagkv_write(db, changes + done, size)))
+    size_t most = KEYS_PER_COMMIT;
+    for (size_t done = 0; done < count;) {
+        size_t size = count - done < most ? count - done : most;
+        tags_status status = tagkv_write(db, changes + done, size);
+        if (status == TAGS_FULL && size > 1) { /* large values take more to record */
+            most = size / 2;
             continue;
+        }
+        if (succeeded(status)) {
+            done += size;
+            continue;
+        }
         if (done > 0)
             report("the first %zu of the %zu keys were deleted", done, count);
         return false;

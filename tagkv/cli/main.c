@@ -188,6 +188,11 @@ static exit_code dispatch(command_line *line)
         if (chosen == NULL)
             return EXIT_ERROR;
     }
+    if (line->help && line->operand_count > 2) {
+        /* Under xargs this is a key, and success would say that it had been deleted. */
+        report("help takes no arguments; put -- before a key or value that starts with '-'");
+        return EXIT_ERROR;
+    }
     if (line->help) {
         print_help(chosen);
         return EXIT_OK;

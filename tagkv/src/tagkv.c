@@ -242,10 +242,11 @@ static tags_status write_slice(tagkv_txn *txn, tagkv_change *changes, size_t cou
     const tagkv *db = txn->db;
     tags_change converted[SLICE];
     for (size_t i = 0; i < count; i++) {
-        converted[i] = (tags_change){.label = key_label(db, changes[i].key),
-                                     .remove = changes[i].remove,
-                                     .magic = VALUE_MAGIC,
-                                     .bytes = changes[i].value};
+        converted[i].label = key_label(db, changes[i].key);
+        converted[i].remove = changes[i].remove;
+        converted[i].found = false;
+        converted[i].magic = VALUE_MAGIC;
+        converted[i].bytes = changes[i].value;
     }
     tags_status status = tags_apply(txn->group, db->keys, converted, count);
     for (size_t i = 0; i < count; i++)

@@ -46,7 +46,7 @@ typedef enum tags_status {
     TAGS_LIMIT,
     TAGS_BUSY,    /* another opener holds the store */
     TAGS_PENDING, /* all is durable, but a reader keeps deleted bytes from being zeroed */
-    TAGS_FULL,    /* no room on the device; reads, and groups of 1,000 deletes, still work */
+    TAGS_FULL,    /* no room on the device; reads, and modest groups of deletes, still work */
     TAGS_NO_MEMORY,
     TAGS_IO,          /* after a failed write or sync, the handle refuses further changes */
     TAGS_DAMAGED,     /* a checksum or bound failed; the message says where */

@@ -13,7 +13,8 @@ static inline uint64_t checksum(const void *bytes, size_t size, uint64_t seed)
 }
 
 /* Covers the line's number too, so that a line which lands in the wrong place does not pass. */
-static inline uint64_t line_checksum(const uint64_t *words, uint64_t line, uint64_t seed)
+__attribute__((flatten)) static inline uint64_t line_checksum(const uint64_t *words, uint64_t line,
+                                                              uint64_t seed)
 {
     return checksum(words, LINE_WORDS * sizeof *words, seed + line);
 }

@@ -20,6 +20,9 @@ _Static_assert(sizeof(void *) == 8, "a store needs a 64-bit address space");
 #define PAGE_BYTES (4 * KIB) /* the format's own unit, whatever the machine's page size */
 #define PAGE_LINES UINT64_C(64)
 #define PAGE_ORDER 6
+#define RUN_ORDER 8 /* the longest run of lines, and a segment of an edge table */
+#define RUN_LINES (UINT64_C(1) << RUN_ORDER)
+#define RUN_PAGES (RUN_LINES / PAGE_LINES)
 #define CHUNK_PAGES UINT64_C(64)
 #define CHUNK_BYTES (CHUNK_PAGES * PAGE_BYTES)
 
@@ -30,7 +33,7 @@ _Static_assert(sizeof(void *) == 8, "a store needs a 64-bit address space");
 /* The first chunk holds two headers, the roots and the first lines; the second, the journal. */
 #define HEADER_COPIES 2
 #define ROOTS_OFFSET (HEADER_COPIES * PAGE_BYTES)
-#define POOL_OFFSET (ROOTS_OFFSET + PAGE_BYTES)
+#define POOL_OFFSET (RUN_PAGES * PAGE_BYTES)
 #define HOME_OFFSET CHUNK_BYTES
 #define HOME_BYTES CHUNK_BYTES
 #define FIXED_CHUNKS 2
@@ -110,7 +113,7 @@ enum root_line {
     ROOT_HEAP = ROOTS_OFFSET / LINE_BYTES, /* struct heap_root */
     ROOT_POOL,                             /* struct pool_root */
     ROOT_POOL_LISTS,                       /* the first free run of lines of each order */
-    ROOT_SUMMARY,                          /* an array for each level */
+    ROOT_SUMMARY = ROOT_POOL_LISTS + 2,    /* an array for each level */
     ROOT_SNODES = ROOT_SUMMARY + 2,        /* struct registry_root, of struct vertex */
     ROOT_NODES,                            /* the same */
     ROOT_TYPES,                            /* struct registry_root, of struct edge_type */

@@ -32,6 +32,10 @@ tags_status engine_open(struct engine *engine, const char *path, const tags_opti
         engine->crashed = header->lease_count > 0 || end.sequence > header->checkpoint.sequence;
         return recovery_read(&engine->header, &end);
     }
+    if (engine->device
+            .sparse) { /* a copy may lack the journal's reserve; get it if there is room */
+        device_fill(&engine->device, 0, FIXED_CHUNKS * CHUNK_BYTES);
+    }
     TRY(recovery_write(&engine->writer, &end));
     upkeep_request(&engine->upkeep, false); /* for erasures that a crash interrupted */
     return upkeep_start(&engine->upkeep);
@@ -55,6 +59,7 @@ tags_status engine_publish(struct engine *engine)
 static tags_status erase_everything(struct engine *engine)
 {
     struct writer *writer = &engine->writer;
+    writer->journal.closing = true;
     for (bool more = true; more;) {
         TRY(upkeep_settle(&engine->upkeep, 0));
         TRY(upkeep_finish_chores(&engine->upkeep));
@@ -144,7 +149,7 @@ static void end_turn(struct engine *engine, bool grew, bool failed)
         struct heap_root root;
         struct view view = writer->heap.view;
         pager_read(&view, ROOT_HEAP, &root);
-        uint64_t allowed = cramped ? CRAMPED_DEAD_BYTES : DEAD_BYTES_ALLOWED + root.live_bytes / 3;
+        uint64_t allowed = cramped ? CRAMPED_DEAD_BYTES : DEAD_BYTES_ALLOWED + root.live_bytes / 4;
         engine->crowded = root.dead_bytes > (failed ? 0 : allowed);
         urgent |= root.dead_bytes > allowed / 3;
     }

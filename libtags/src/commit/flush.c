@@ -16,9 +16,11 @@ static void publish(struct flusher *flusher)
 {
     bool all =
         flusher->relaxed || flusher->appended.mark.sequence == flusher->durable.mark.sequence;
-    atomic_store_explicit(&flusher->pager->readers.published,
-                          all ? flusher->appended.version : flusher->durable.version,
-                          memory_order_release);
+    _Atomic uint64_t *published = &flusher->pager->readers.published;
+    uint64_t version = all ? flusher->appended.version : flusher->durable.version;
+    if (version > *published) { /* a slow sync may end after later such groups were published */
+        atomic_store_explicit(published, version, memory_order_release);
+    }
 }
 
 uint64_t flusher_advance(struct flusher *flusher, const struct point *point)
@@ -69,7 +71,8 @@ tags_status flusher_sync(struct flusher *flusher)
 tags_status flusher_catch_up(struct flusher *flusher)
 {
     pthread_mutex_lock(&flusher->lock);
-    bool behind = flusher->appended.version != flusher->durable.version;
+    bool behind =
+        flusher->appended.version != flusher->durable.version || flusher->owed > flusher->finished;
     pthread_mutex_unlock(&flusher->lock);
     return behind ? flusher_sync(flusher) : device_health(flusher->pager->device);
 }

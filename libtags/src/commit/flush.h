@@ -19,6 +19,7 @@ struct flusher {
     struct point durable;
     _Atomic uint64_t started; /* counts of syncs */
     _Atomic uint64_t finished;
+    _Atomic uint64_t owed; /* a sync that must come even if no group ends */
 };
 
 void flusher_init(struct flusher *flusher, struct pager *pager, bool relaxed,

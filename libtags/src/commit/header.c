@@ -60,6 +60,7 @@ tags_status header_load(struct header_file *file, struct device *device, const c
         } else if (header.checksum == header_checksum(&header) &&
                    header.lease_count <= MAX_LEASES && header.serial > file->now.serial) {
             file->now = header;
+            file->loaded_copy = copy;
         }
     }
     if (file->now.serial != 0) {
@@ -88,7 +89,8 @@ tags_status header_store(struct header_file *file)
     file->now.serial++;
     file->now.checksum = header_checksum(&file->now);
     tags_status status = TAGS_OK;
-    for (uint64_t copy = 0; copy < HEADER_COPIES && status == TAGS_OK; copy++) {
+    for (uint64_t i = 1; i <= HEADER_COPIES && status == TAGS_OK; i++) {
+        uint64_t copy = (file->loaded_copy + i) % HEADER_COPIES;
         status = device_write_synced(file->device, copy * PAGE_BYTES, &file->now, sizeof file->now);
     }
     pthread_mutex_unlock(&file->lock);

@@ -10,7 +10,8 @@
 struct header_file {
     struct device *device;
     pthread_mutex_t lock;
-    struct header now; /* `application`, `seed` and `secret` never change, and need no lock */
+    uint64_t loaded_copy; /* written last, since the other may not be sound */
+    struct header now;    /* `application`, `seed` and `secret` never change, and need no lock */
 };
 
 /* Fills in the header of a new store, without writing it. */

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define LARGEST_SEGMENT_BYTES (8 * MIB)
-#define SEGMENTS_PER_CHECKPOINT 20
+#define SEGMENTS_PER_CHECKPOINT 16
 
 /* The journal scales with the store, as does the index that a checkpoint may have to write. */
 static uint64_t segment_bytes(const struct journal *journal)
@@ -27,14 +27,35 @@ bool journal_wants_checkpoint(struct journal *journal)
     return true;
 }
 
+static struct range segment_at(struct view *view, unsigned slot)
+{
+    uint64_t word = pager_word(view, ROOT_SEGMENTS, slot);
+    uint64_t start = (word & UINT32_MAX) * PAGE_BYTES;
+    return (struct range){start, start + (word >> 32) * PAGE_BYTES};
+}
+
+static bool is_passed(const struct journal *journal, unsigned slot)
+{
+    return journal->needed_until[slot] <= journal->checkpointer->sequence;
+}
+
+static void free_segment(struct view *view, unsigned slot)
+{
+    struct range segment = segment_at(view, slot);
+    buddy_retire(view, segment.start / PAGE_BYTES, (segment.end - segment.start) / PAGE_BYTES,
+                 true);
+    *pager_edit_word(view, ROOT_SEGMENTS, slot) = 0;
+}
+
 void journal_trim(struct journal *journal)
 {
     struct view *view = &journal->heap->view;
+    bool keep = !journal->closing && !journal->heap->buddy.cramped;
     for (unsigned slot = 0; slot < MAX_SEGMENTS; slot++) {
-        uint64_t segment = pager_word(view, ROOT_SEGMENTS, slot);
-        if (segment != 0 && journal->needed_until[slot] <= journal->checkpointer->sequence) {
-            buddy_retire(view, segment & UINT32_MAX, segment >> 32, true);
-            *pager_edit_word(view, ROOT_SEGMENTS, slot) = 0;
+        struct range segment = segment_at(view, slot);
+        if (segment.end != 0 && is_passed(journal, slot) &&
+            !(keep && segment.end - segment.start == segment_bytes(journal))) {
+            free_segment(view, slot);
         }
     }
 }
@@ -53,28 +74,43 @@ static bool fits(const struct journal *journal, uint64_t size)
     return journal->tail.offset + size + JUMP_BYTES <= journal->tail.limit;
 }
 
-static unsigned vacant_slot(struct view *view)
+/* A passed segment that is large enough; or else a slot for a new one; or MAX_SEGMENTS. */
+static unsigned choose_slot(struct journal *journal, uint64_t size)
 {
-    unsigned slot = 0;
-    while (slot < MAX_SEGMENTS && pager_word(view, ROOT_SEGMENTS, slot) != 0) {
-        slot++;
+    unsigned chosen = MAX_SEGMENTS;
+    for (unsigned slot = 0; slot < MAX_SEGMENTS; slot++) {
+        struct range segment = segment_at(&journal->heap->view, slot);
+        if (segment.end != 0 && !is_passed(journal, slot)) {
+            continue;
+        }
+        if (segment.end - segment.start >= size) {
+            return slot;
+        }
+        chosen = slot;
     }
-    return slot;
+    return chosen;
 }
 
-/* Allocates a segment as part of the group whose record will be the first in it. */
+/* A new segment is allocated as part of the group whose record will be the first in it. */
 static tags_status take_segment(struct journal *journal, uint64_t size, unsigned *slot,
                                 struct range *segment)
 {
     struct view *view = &journal->heap->view;
-    *slot = vacant_slot(view);
+    size += size / 256 + 64 * KIB; /* room for the edits that the allocation itself makes */
+    *slot = choose_slot(journal, size);
     if (*slot == MAX_SEGMENTS) {
         TRY(journal_restart(journal, false)); /* checkpoints have fallen behind */
-        journal_trim(journal);
-        *slot = 0;
+        *slot = choose_slot(journal, size);
     }
-    /* Room for the edits that the allocation itself makes. */
-    size += size / 256 + 64 * KIB;
+    *segment = segment_at(view, *slot);
+    if (segment->end - segment->start >= size) {
+        return device_holds(view->pager->device, segment->start, segment->end - segment->start)
+                   ? TAGS_OK
+                   : view_damaged(view, "list of journal segments", ROOT_SEGMENTS * LINE_BYTES);
+    }
+    if (segment->end != 0) {
+        free_segment(view, *slot);
+    }
     uint64_t pages = round_up(max_u64(size, segment_bytes(journal)), CHUNK_BYTES) / PAGE_BYTES;
     uint64_t first = 0;
     bool stained = false;

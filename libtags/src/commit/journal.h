@@ -1,7 +1,8 @@
 /*
  * Where records go. The journal starts in a fixed home segment and jumps on to segments from the
- * heap, which are freed, and so zeroed, once a checkpoint has passed them. When no segment is to be
- * had it checkpoints and starts again at home: that is the reserve for deletes on a full disk.
+ * heap, which are used again once a checkpoint has passed them, and freed at close. When no segment
+ * is to be had it checkpoints and starts again at home: that is the reserve for deletes on a full
+ * disk.
  */
 #ifndef TAGS_JOURNAL_H
 #define TAGS_JOURNAL_H
@@ -20,13 +21,14 @@ struct journal {
     struct checkpointer *checkpointer;
     struct journal_mark tail;
     uint64_t needed_until[MAX_SEGMENTS]; /* the record that leaves each segment */
+    bool closing;                        /* keep no segment */
     uint64_t unapplied_bytes;            /* written since a checkpoint was last asked for */
 };
 
 /* Writes the open group's record: through `stage` if there is one and it fits, else mapped. */
 tags_status journal_append(struct journal *journal, const struct spans *spans, void *stage);
 
-/* In a group: frees the segments that a checkpoint has passed. */
+/* In a group: frees the segments that a checkpoint has passed and that are not worth keeping. */
 void journal_trim(struct journal *journal);
 
 /* Between groups, or before the open one's record: see checkpoint_restart. */

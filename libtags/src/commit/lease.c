@@ -4,7 +4,10 @@
 #include "base/error.h"
 
 #define FIRST_LEASE_BYTES (4 * MIB)
-#define LARGEST_LEASE_BYTES (128 * MIB)
+#define LARGEST_LEASE_BYTES (1024 * MIB)
+
+/* A new lease waits in the device's queue behind whatever is being synced, so old ones linger. */
+#define LINGER_SYNCS 16
 
 void leases_init(struct leases *leases, struct header_file *header)
 {
@@ -46,7 +49,7 @@ tags_status leases_extend(struct leases *leases, struct range range)
     TRY(device_health(leases->header->device));
     range.start -= range.start % CHUNK_BYTES;
     range.end = round_up(range.end + leases->ahead, CHUNK_BYTES);
-    leases->ahead = min_u64(leases->ahead * 2, LARGEST_LEASE_BYTES);
+    leases->ahead = min_u64(leases->ahead * 4, LARGEST_LEASE_BYTES);
     unsigned count = leases->count;
     if (count < MAX_LEASES) {
         leases->held[leases->count++] = (struct lease){range, UINT64_MAX};
@@ -70,7 +73,7 @@ void leases_retire(struct leases *leases, const struct flusher *flusher)
     unsigned kept = 0;
     for (unsigned i = 0; i < leases->count; i++) {
         struct lease lease = leases->held[i];
-        lease.ticket = min_u64(lease.ticket, flusher->started + 1);
+        lease.ticket = min_u64(lease.ticket, flusher->started + LINGER_SYNCS);
         if (lease.ticket > flusher->finished) {
             leases->held[kept++] = lease;
         }

@@ -10,13 +10,13 @@
 
 struct lease {
     struct range range;
-    uint64_t ticket; /* the sync that covers its last use, or UINT64_MAX if that is not known yet */
+    uint64_t ticket; /* a sync after its last use, or UINT64_MAX if that is not known yet */
 };
 
 struct leases {
     struct header_file *header;
     struct range recent; /* of a lease that is known to be in use */
-    uint64_t ahead;      /* how much to lease next; it doubles, so that syncs for it stay rare */
+    uint64_t ahead;      /* how much to lease next; it grows, so that syncs for it stay rare */
     unsigned count;
     struct lease held[MAX_LEASES];
 };

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/checksum.h"
 #include "base/error.h"
+#include "base/prefetch.h"
 
 #include <string.h>
 
@@ -22,6 +23,7 @@ static inline uint64_t write_delta(const struct pager *pager, uint64_t stamp, ui
     const uint64_t *now = pager_edited(pager, line)->words;
     before = (target & DELTA_FRESH) != 0 ? &zeroes : before;
     uint64_t count = 1;
+#pragma GCC unroll 7
     for (unsigned i = 0; i < LINE_WORDS; i++) { /* no branches: they could not be predicted */
         uint64_t changed = now[i] != before->words[i];
         out[count] = now[i];
@@ -90,6 +92,17 @@ static uint64_t seal(struct record *record, struct journal_mark *mark)
     return size_of(record);
 }
 
+static void prefetch_edited(const struct pager *pager, uint64_t from)
+{
+    struct burst burst;
+    burst.count = 0;
+    for (uint64_t stamp = from; stamp < min_u64(from + BURST, pager->undo.head); stamp++) {
+        burst_add(&burst,
+                  pager_edited(pager, *undo_target(&pager->undo, stamp) >> DELTA_LINE_SHIFT));
+    }
+    burst_fire(&burst, 1);
+}
+
 uint64_t record_commit(const struct pager *pager, const struct spans *spans, uint64_t heap_chunks,
                        struct journal_mark *mark, void *out)
 {
@@ -99,6 +112,9 @@ uint64_t record_commit(const struct pager *pager, const struct spans *spans, uin
         words[count++] = *spans_at(spans, i);
     }
     for (uint64_t stamp = pager->group_start; stamp < pager->undo.head; stamp++) {
+        if ((stamp - pager->group_start) % BURST == 0) {
+            prefetch_edited(pager, stamp + BURST);
+        }
         count += write_delta(pager, stamp, words + count);
     }
     struct record *record = out;
@@ -153,7 +169,8 @@ static tags_status apply(struct device *device, const struct record *record, boo
         uint64_t target = *word++;
         uint64_t offset = (target >> DELTA_LINE_SHIFT) * LINE_BYTES;
         if (offset < ROOTS_OFFSET || !device_holds(device, offset, LINE_BYTES) ||
-            end - word <= (ptrdiff_t)count_bits(target & DELTA_MASK)) {
+            (end - word <= LINE_WORDS &&
+             end - word <= (ptrdiff_t)count_bits(target & DELTA_MASK))) {
             return fail_damaged(device->path, "journal record",
                                 (uint64_t)((const uint8_t *)record - device->map));
         }

@@ -3,9 +3,9 @@
 #include "base/bits.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/thread.h"
 #include "heap/chunks.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 /* A commit waits this long for a round, which leaves the round the rest of a second. */
@@ -40,7 +40,7 @@ tags_status upkeep_do_chore(struct upkeep *upkeep)
     if (upkeep->evicting) {
         undo_trim(&pager->undo, &pager->readers);
         upkeep->evicting =
-            pager->framed_count * PAGE_BYTES > pager->scratch.budget * 3 / 4 &&
+            pager->framed_count * SCRATCH_BLOCK_BYTES > pager->scratch.budget * 3 / 4 &&
             pager_evict(pager, writer->journal.checkpointer->version, &upkeep->evict_cursor);
     }
     writer_begin(writer);
@@ -149,7 +149,8 @@ tags_status upkeep_round(struct upkeep *upkeep)
     uint64_t erased_bytes = 0;
     tags_status status = TAGS_OK;
     if (upkeep->settled >= version && !upkeep->checkpoint_due) {
-        status = offer_chores(upkeep);
+        status = flusher_catch_up(upkeep->writer->flusher);
+        status = status != TAGS_OK ? status : offer_chores(upkeep);
     } else {
         for (uint64_t from = 0; from != NO_CHUNK && status == TAGS_OK;) {
             status = erase_some(upkeep, &from, &oldest, &erased_bytes);
@@ -249,13 +250,7 @@ static void *run(void *argument)
 
 tags_status upkeep_start(struct upkeep *upkeep)
 {
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS); /* the program's handler must hear of a failed mapped read */
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(&upkeep->thread, NULL, run, upkeep);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = thread_start(&upkeep->thread, run, upkeep);
     upkeep->running = error == 0;
     const char *path = upkeep->writer->flusher->pager->device->path;
     return error == 0 ? TAGS_OK : fail_system(error, path, "start a thread");

@@ -72,6 +72,7 @@ void writer_rollback(struct writer *writer, struct savepoint savepoint)
         struct range range = span_range(*spans_at(&writer->spans, --writer->spans.count));
         bool through_map = writer->burst > SMALL_BURST || device->error != 0;
         device_zero(device, range.start, range.end - range.start, through_map);
+        writer->flusher->owed = writer->flusher->started + 1;
     }
     writer->heap.view.status = TAGS_OK;
 }
@@ -126,9 +127,10 @@ bool writer_start_node(struct writer *writer, uint64_t size, struct draft *draft
     if (!spans_add(&writer->spans, range)) {
         view_fail(view, fail_system(ENOMEM, device->path, "record a change"));
     }
-    bool staged = ++writer->burst <= SMALL_BURST && range.end - offset <= STAGE_BYTES;
-    *draft = (struct draft){staged ? writer->stage : device->map + offset, offset, size,
-                            range.end - offset};
+    bool by_call = ++writer->burst <= SMALL_BURST && range.end - offset <= STAGE_BYTES;
+    /* A small node is staged in any case: checksumming it in place would wait for a cache miss. */
+    uint8_t *bytes = by_call || size <= PAGE_BYTES ? writer->stage : device->map + offset;
+    *draft = (struct draft){bytes, offset, size, range.end - offset, by_call};
     return view->status == TAGS_OK;
 }
 
@@ -139,8 +141,10 @@ void writer_finish_node(struct writer *writer, const struct draft *draft)
         memset(draft->bytes + size, 0, draft->footprint - size);
         size = draft->footprint;
     }
-    if (draft->bytes == writer->stage) {
-        view_fail(&writer->heap.view,
-                  device_write(pager_of(writer)->device, draft->offset, draft->bytes, size));
+    struct device *device = pager_of(writer)->device;
+    if (draft->by_call) {
+        view_fail(&writer->heap.view, device_write(device, draft->offset, draft->bytes, size));
+    } else if (draft->bytes == writer->stage) {
+        memcpy(device->map + draft->offset, draft->bytes, size);
     }
 }

@@ -28,6 +28,7 @@ struct draft {
     uint64_t offset;
     uint64_t size;
     uint64_t footprint;
+    bool by_call; /* to be written by system call */
 };
 
 tags_status writer_init(struct writer *writer, struct checkpointer *checkpointer);

@@ -178,6 +178,7 @@ tags_status device_remove(struct device *device)
 
 void device_close(struct device *device)
 {
+    prefault_finish(&device->prefault);
     if (device->map != NULL) {
         munmap(device->map, device->map_size);
     }
@@ -244,12 +245,17 @@ tags_status device_grow(struct device *device, uint64_t size)
         TRY(device_shrink(device, old_size)); /* part of it may have been allocated */
         return fail_system(error, device->path, "grow");
     }
+    if (device->has_grown && old_size >= HUGE_PAGES_FROM) { /* once may be just a single put */
+        prefault_start(&device->prefault, device->map + old_size, size - old_size);
+    }
+    device->has_grown = true;
     device->size = size;
     return TAGS_OK;
 }
 
 tags_status device_shrink(struct device *device, uint64_t size)
 {
+    prefault_finish(&device->prefault);
     if (ftruncate(device->fd, (off_t)size) != 0) {
         return fail_system(errno, device->path, "truncate");
     }

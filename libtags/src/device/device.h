@@ -2,6 +2,8 @@
 #ifndef TAGS_DEVICE_H
 #define TAGS_DEVICE_H
 
+#include "device/prefault.h"
+
 #include <tags/tags.h>
 
 #include <stdatomic.h>
@@ -17,6 +19,8 @@ struct device {
     uint8_t *map; /* never moves: it is mapped at its largest size */
     uint64_t map_size;
     _Atomic uint64_t size;
+    bool has_grown;
+    struct prefault prefault;
     _Atomic int error; /* of the first write or sync that failed */
 };
 

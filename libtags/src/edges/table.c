@@ -9,7 +9,7 @@
 
 #define TAG_BITS 8
 #define LOG_BITS 6 /* a table's log of buckets, and a directory entry's depth */
-#define MAX_DEPTH (TABLE_HASH_BITS - PAGE_ORDER)
+#define MAX_DEPTH (TABLE_HASH_BITS - RUN_ORDER)
 
 struct entry {
     uint64_t hash;
@@ -34,12 +34,12 @@ static uint64_t prefix_of(uint64_t hash, unsigned bits)
 static inline struct segment segment_of(struct view *view, uint64_t table, uint64_t hash)
 {
     unsigned log = log_of(table);
-    if (log <= PAGE_ORDER) {
+    if (log <= RUN_ORDER) {
         return (struct segment){table >> LOG_BITS, log, 0};
     }
-    uint64_t word = array_word(view, table >> LOG_BITS, prefix_of(hash, log - PAGE_ORDER));
-    return (struct segment){word >> LOG_BITS, PAGE_ORDER,
-                            (unsigned)min_u64(log_of(word), log - PAGE_ORDER)};
+    uint64_t word = array_word(view, table >> LOG_BITS, prefix_of(hash, log - RUN_ORDER));
+    return (struct segment){word >> LOG_BITS, RUN_ORDER,
+                            (unsigned)min_u64(log_of(word), log - RUN_ORDER)};
 }
 
 static unsigned wrap(const struct segment *segment, uint64_t index)
@@ -97,7 +97,13 @@ void table_probe(struct view *view, uint64_t table, uint64_t hash, struct probe 
     probe->segment = segment_of(view, table, hash);
     probe->home = home_of(&probe->segment, hash);
     table_rewind(probe);
-    pager_prefetch(view, probe->segment.line + probe->home);
+}
+
+void table_prefetch(const struct view *view, const struct probe *probe)
+{
+    const char *bucket = pager_locate(view, probe->segment.line + probe->home);
+    __builtin_prefetch(bucket);
+    __builtin_prefetch(bucket + LINE_BYTES);
 }
 
 void table_rewind(struct probe *probe)
@@ -228,10 +234,10 @@ static void fail_crowded(struct view *view)
 static void deal(struct view *view, const struct segment *from, const struct segment *to,
                  unsigned parts)
 {
-    struct bucket old[PAGE_LINES];
-    struct bucket *buckets[2][PAGE_LINES];
-    uint8_t filled[2][PAGE_LINES] = {{0}};
-    struct entry spilled[PAGE_LINES * BUCKET_SLOTS];
+    struct bucket old[RUN_LINES];
+    struct bucket *buckets[2][RUN_LINES];
+    uint8_t filled[2][RUN_LINES] = {{0}};
+    struct entry spilled[RUN_LINES * BUCKET_SLOTS];
     size_t spilled_count = 0;
     for (unsigned i = 0; i < bit(from->order); i++) {
         pager_read(view, from->line + i, &old[i]);
@@ -263,7 +269,7 @@ static void deal(struct view *view, const struct segment *from, const struct seg
 static void double_directory(struct heap *heap, uint64_t *table)
 {
     struct view *view = &heap->view;
-    unsigned depth = log_of(*table) - PAGE_ORDER;
+    unsigned depth = log_of(*table) - RUN_ORDER;
     uint64_t directory = depth == 0 ? 0 : *table >> LOG_BITS;
     for (uint64_t index = 0; index * LINE_WORDS < bit(depth + 1); index += PAGE_LINES) {
         if (!heap_reserve_lines(heap, 0)) {
@@ -287,17 +293,21 @@ static void split(struct heap *heap, uint64_t *table, const struct segment *full
         fail_crowded(view);
         return;
     }
-    if (full->depth == log_of(*table) - PAGE_ORDER) {
+    if (full->depth == log_of(*table) - RUN_ORDER) {
         double_directory(heap, table);
     }
     if (view->status != TAGS_OK) {
         return;
     }
     unsigned depth = full->depth + 1;
-    struct segment halves[2] = {{full->line, PAGE_ORDER, depth},
-                                {pool_alloc(view, PAGE_ORDER), PAGE_ORDER, depth}};
+    if (log_of(*table) < RUN_ORDER + depth) {
+        view_damaged(view, "edge table", full->line * LINE_BYTES);
+        return;
+    }
+    struct segment halves[2] = {{full->line, RUN_ORDER, depth},
+                                {pool_alloc(view, RUN_ORDER), RUN_ORDER, depth}};
     deal(view, full, halves, 2);
-    unsigned spare_bits = log_of(*table) - PAGE_ORDER - depth;
+    unsigned spare_bits = log_of(*table) - RUN_ORDER - depth;
     uint64_t first = prefix_of(hash, full->depth) << (spare_bits + 1);
     for (uint64_t i = 0; i < bit(spare_bits + 1); i++) {
         *array_edit_word(view, *table >> LOG_BITS, first + i) =
@@ -310,7 +320,7 @@ static void grow(struct heap *heap, uint64_t *table, const struct segment *full,
     struct view *view = &heap->view;
     if (*table == 0) {
         *table = pack(pool_alloc(view, 0), 0);
-    } else if (full->order < PAGE_ORDER) {
+    } else if (full->order < RUN_ORDER) {
         struct segment larger = {pool_alloc(view, full->order + 1), full->order + 1, 0};
         deal(view, full, &larger, 1);
         pool_free(view, full->line, full->order);
@@ -339,7 +349,7 @@ void table_free(struct view *view, uint64_t table)
         pool_free(view, segment.line, segment.order);
         hash += bit(TABLE_HASH_BITS - segment.depth);
     }
-    if (log_of(table) > PAGE_ORDER) {
+    if (log_of(table) > RUN_ORDER) {
         array_free(view, table >> LOG_BITS);
     }
 }

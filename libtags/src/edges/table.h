@@ -2,7 +2,7 @@
  * One source's edges: an extendible hash table from 34 bits of hash to the offsets of nodes. The
  * node holds the label, so a lookup yields candidates for the caller to compare.
  *
- * A table starts as one bucket and doubles up to a segment of 64. From then on a directory maps
+ * A table starts as one bucket and doubles up to a segment of 256. From then on a directory maps
  * the first bits of a hash to a segment, and a segment that fills is split in two. The next bits
  * choose the bucket, so buckets lie in the order of their hashes however the table has grown: that
  * is why a hash serves as a cursor. An entry whose bucket is full goes to one of the next eight.
@@ -38,8 +38,11 @@ struct probe {
     struct bucket bucket;
 };
 
-/* Finds the hash's bucket and starts to fetch it. */
+/* Finds the hash's bucket, without reading it yet. */
 void table_probe(struct view *view, uint64_t table, uint64_t hash, struct probe *probe);
+
+/* For a lookup on its own: starts to fetch its bucket, and the likeliest other one. */
+void table_prefetch(const struct view *view, const struct probe *probe);
 
 /* The offset of the next candidate, or 0. */
 uint64_t table_next(struct view *view, struct probe *probe);

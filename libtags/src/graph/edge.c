@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* How many lookups are in flight at once: about as many misses as a core can have pending. */
-#define WINDOW 32
-
 uint64_t label_hash(const tags_group *group, const struct stored_label *label)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* spreads small numbers over the high bits */
@@ -64,9 +61,6 @@ tags_status lookup_start(tags_group *group, uint64_t table, const tags_label *la
 void lookup_advance(tags_group *group, struct lookup *lookup)
 {
     lookup->candidate = table_next(group->view, &lookup->probe);
-    if (lookup->candidate != 0) {
-        node_prefetch(group->view, lookup->candidate);
-    }
 }
 
 static inline bool same_label(const struct stored_label *a, const struct stored_label *b)
@@ -78,6 +72,9 @@ static inline bool same_label(const struct stored_label *a, const struct stored_
 bool lookup_finish(tags_group *group, const struct place *source, struct lookup *lookup,
                    struct node *holder)
 {
+    if (lookup->candidate != 0) {
+        nodes_prefetch(group->view, &lookup->candidate, 1);
+    }
     while (lookup->candidate != 0 &&
            node_load(group->view, address_of(source->snode, lookup->candidate), holder)) {
         if (same_label(&holder->label, &lookup->label)) {
@@ -132,13 +129,19 @@ static void count_type(struct view *view, uint64_t type_line, int change)
     }
 }
 
+static bool store_holder(tags_group *group, const struct place *source, const struct lookup *lookup,
+                         struct node *made)
+{
+    made->label = lookup->label;
+    return store_node(group, source, made);
+}
+
 bool edge_set(tags_group *group, const struct place *source, struct lookup *lookup,
               const struct node *old, struct node *made)
 {
     struct view *view = group->view;
     if (made != NULL) {
-        made->label = lookup->label;
-        if (!store_node(group, source, made)) {
+        if (made->address == 0 && !store_holder(group, source, lookup, made)) {
             return false;
         }
         count_link(group, source, made, 1);
@@ -174,9 +177,7 @@ void edges_clear(tags_group *group, const struct place *source)
     for (uint64_t hash = 0; hash < TABLE_HASH_END && view->status == TAGS_OK;) {
         uint64_t offsets[TABLE_BUCKET_MAX];
         size_t count = table_list(view, table, &hash, offsets);
-        for (size_t i = 0; i < count; i++) {
-            node_prefetch(view, offsets[i]);
-        }
+        nodes_prefetch(view, offsets, count);
         struct node holder;
         for (size_t i = 0;
              i < count && node_load(view, address_of(source->snode, offsets[i]), &holder); i++) {
@@ -200,17 +201,30 @@ struct search {
     const struct node *holder; /* `node`, or NULL if there is no such edge */
 };
 
-static tags_status search(tags_group *group, tags_id source, const tags_label *label,
-                          unsigned access, struct search *result)
+static tags_status start_search(tags_group *group, tags_id source, const tags_label *label,
+                                unsigned access, struct search *result)
 {
     TRY(group_enter(group, access == TAGS_WRITE));
     TRY(resolve_vertex(group, source, access, &result->source));
     uint64_t table = vertex_read(group->view, result->source.line).table;
     TRY(lookup_start(group, table, label, &result->lookup));
+    table_prefetch(group->view, &result->lookup.probe);
+    return TAGS_OK;
+}
+
+static tags_status finish_search(tags_group *group, struct search *result)
+{
     lookup_advance(group, &result->lookup);
     bool found = lookup_finish(group, &result->source, &result->lookup, &result->node);
     result->holder = found ? &result->node : NULL;
     return group->view->status;
+}
+
+static tags_status search(tags_group *group, tags_id source, const tags_label *label,
+                          unsigned access, struct search *result)
+{
+    TRY(start_search(group, source, label, access, result));
+    return finish_search(group, result);
 }
 
 static tags_status fail_no_edge(void)
@@ -248,18 +262,15 @@ tags_status tags_move_edge(tags_group *group, tags_id source, tags_label label, 
     return set_link(group, source, &label, dest, true);
 }
 
-static struct node leaf_of(uint32_t magic, tags_bytes bytes)
-{
-    return (struct node){.role = ROLE_LEAF, .magic = magic, .data = bytes.data, .size = bytes.size};
-}
-
 tags_status tags_put_leaf(tags_group *group, tags_id source, tags_label label, uint32_t magic,
                           tags_bytes bytes, tags_id *leaf)
 {
     struct search edge;
     TRY(check_bytes(bytes));
-    TRY(search(group, source, &label, TAGS_WRITE, &edge));
+    TRY(start_search(group, source, &label, TAGS_WRITE, &edge));
     struct node made = leaf_of(magic, bytes);
+    store_holder(group, &edge.source, &edge.lookup, &made); /* while the bucket is on its way */
+    TRY(finish_search(group, &edge));
     edge_set(group, &edge.source, &edge.lookup, edge.holder, &made);
     if (leaf != NULL) {
         *leaf = group_outward(group, leaf_id(&made));
@@ -289,83 +300,4 @@ tags_status tags_get_dest(tags_group *group, tags_id source, tags_label label, t
     edge_describe(group, edge.holder, false, &described);
     *dest = described.dest;
     return TAGS_OK;
-}
-
-/* ---- Many at a time ---- */
-
-tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count)
-{
-    struct place place;
-    TRY(group_enter(group, false));
-    TRY(resolve_vertex(group, source, TAGS_READ, &place));
-    uint64_t table = vertex_read(group->view, place.line).table;
-    struct lookup lookups[WINDOW];
-    for (size_t first = 0; first < count; first += WINDOW) {
-        size_t width = min_u64(count - first, WINDOW);
-        for (size_t i = 0; i < width; i++) {
-            TRY(lookup_start(group, table, &edges[first + i].label, &lookups[i]));
-        }
-        for (size_t i = 0; i < width; i++) {
-            lookup_advance(group, &lookups[i]);
-        }
-        for (size_t i = 0; i < width; i++) {
-            struct node holder;
-            tags_edge *edge = &edges[first + i];
-            if (lookup_finish(group, &place, &lookups[i], &holder)) {
-                edge_describe(group, &holder, true, edge);
-            } else {
-                *edge = (tags_edge){.label = edge->label};
-            }
-        }
-    }
-    return group->view->status;
-}
-
-static tags_status apply_window(tags_group *group, const struct place *source, tags_change *changes,
-                                size_t width)
-{
-    struct view *view = group->view;
-    struct lookup lookups[WINDOW];
-    uint64_t table = vertex_read(view, source->line).table;
-    for (size_t i = 0; i < width; i++) {
-        TRY(changes[i].remove ? TAGS_OK : check_bytes(changes[i].bytes));
-        TRY(lookup_start(group, table, &changes[i].label, &lookups[i]));
-    }
-    for (size_t i = 0; i < width; i++) {
-        lookup_advance(group, &lookups[i]);
-    }
-    /* What a lookup has read stays true until a change in this window touches its segment. */
-    uint64_t touched[4] = {0};
-    bool reshaped = false;
-    for (size_t i = 0; i < width && view->status == TAGS_OK; i++) {
-        struct lookup *lookup = &lookups[i];
-        uint64_t mark = lookup->probe.segment.line / PAGE_LINES % 256;
-        if ((touched[mark / 64] & bit(mark % 64)) != 0) {
-            table_rewind(&lookup->probe);
-            if (reshaped) {
-                lookup_aim(group, vertex_read(view, source->line).table, lookup);
-            }
-            lookup_advance(group, lookup);
-        }
-        touched[mark / 64] |= bit(mark % 64);
-        struct node old;
-        struct node made = leaf_of(changes[i].magic, changes[i].bytes);
-        changes[i].found = lookup_finish(group, source, lookup, &old);
-        if (changes[i].found || !changes[i].remove) {
-            reshaped |= edge_set(group, source, lookup, changes[i].found ? &old : NULL,
-                                 changes[i].remove ? NULL : &made);
-        }
-    }
-    return view->status;
-}
-
-tags_status tags_apply(tags_group *group, tags_id source, tags_change *changes, size_t count)
-{
-    struct place place;
-    TRY(group_enter(group, true));
-    tags_status status = resolve_vertex(group, source, TAGS_WRITE, &place);
-    for (size_t first = 0; first < count && status == TAGS_OK; first += WINDOW) {
-        status = apply_window(group, &place, changes + first, min_u64(count - first, WINDOW));
-    }
-    return view_fail(group->view, status);
 }

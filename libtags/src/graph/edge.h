@@ -22,7 +22,7 @@ uint64_t label_hash(const tags_group *group, const struct stored_label *label);
 /* Finds the line of a type that a caller names. */
 tags_status edge_type_line(tags_group *group, tags_type type, uint64_t *line);
 
-/* A lookup has three steps, each of which starts the memory access that the next one needs. */
+/* A lookup has three steps, so that a batch can fetch what each needs for all at once. */
 tags_status lookup_start(tags_group *group, uint64_t table, const tags_label *label,
                          struct lookup *lookup);
 void lookup_advance(tags_group *group, struct lookup *lookup);
@@ -36,11 +36,17 @@ void lookup_aim(tags_group *group, uint64_t table, struct lookup *lookup);
 void edge_describe(tags_group *group, const struct node *holder, bool with_bytes, tags_edge *edge);
 
 /*
- * Makes `made` the holder of a finished lookup's label, in place of `old`. Either may be NULL.
+ * Makes `made` the holder of a finished lookup's label, in place of `old`, storing it if it has
+ * no address yet. Either may be NULL.
  * Returns whether the table changed shape.
  */
 bool edge_set(tags_group *group, const struct place *source, struct lookup *lookup,
               const struct node *old, struct node *made);
+
+static inline struct node leaf_of(uint32_t magic, tags_bytes bytes)
+{
+    return (struct node){.role = ROLE_LEAF, .magic = magic, .data = bytes.data, .size = bytes.size};
+}
 
 /* Deletes all of a source's edges. */
 void edges_clear(tags_group *group, const struct place *source);

@@ -101,10 +101,14 @@ static tags_status begin_in(tags_session *session,
 {
     *group = NULL;
     TRY(session_touch(session));
-    TRY(begin(session->store, group));
-    session_hold(session);
-    (*group)->session = session;
-    return TAGS_OK;
+    session_hold(session); /* it may be closed while we wait for the writer's turn */
+    tags_status status = begin(session->store, group);
+    if (*group == NULL) {
+        session_release(session);
+    } else {
+        (*group)->session = session;
+    }
+    return status;
 }
 
 tags_status tags_session_begin(tags_session *session, tags_group **group)
@@ -151,6 +155,7 @@ void tags_abort(tags_group *group)
         engine_abort(engine);
     } else {
         writer_rollback(&engine->writer, group->savepoint);
+        upkeep_request(&engine->upkeep, false);
     }
 }
 

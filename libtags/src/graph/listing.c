@@ -37,11 +37,9 @@ static size_t next_edges(tags_group *group, const struct place *source, uint64_t
     uint64_t bucket = *from >> HASH_SHIFT;
     size_t found = 0;
     while (found < wanted && bucket < TABLE_HASH_END && view->status == TAGS_OK) {
-        size_t end = found + table_list(view, table, &bucket, offsets + found);
-        while (found < end) {
-            node_prefetch(view, offsets[found++]);
-        }
+        found += table_list(view, table, &bucket, offsets + found);
     }
+    nodes_prefetch(view, offsets, found);
     size_t count = 0;
     struct listed next;
     for (size_t i = 0;

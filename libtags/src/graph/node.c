@@ -151,3 +151,15 @@ bool node_check_data(struct view *view, const struct node *node, uint64_t offset
     }
     return true;
 }
+
+void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t count)
+{
+    const uint8_t *map = view->pager->device->map;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(map + offsets[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(map + offsets[i] + LINE_BYTES);
+        __builtin_prefetch(map + offsets[i] + 2 * LINE_BYTES - 1);
+    }
+}

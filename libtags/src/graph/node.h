@@ -47,13 +47,7 @@ bool node_load(struct view *view, uint64_t address, struct node *node);
 /* Checks the part of a loaded node's data that node_load may have left. */
 bool node_check_data(struct view *view, const struct node *node, uint64_t offset, uint64_t size);
 
-/* Starts to fetch as much as a typical small node takes. */
-static inline void node_prefetch(const struct view *view, uint64_t offset)
-{
-    const uint8_t *bytes = view->pager->device->map + offset;
-    __builtin_prefetch(bytes);
-    __builtin_prefetch(bytes + LINE_BYTES);
-    __builtin_prefetch(bytes + 2 * LINE_BYTES - 1);
-}
+/* Starts to fetch as much as a typical small node takes, at each of the offsets. */
+void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t count);
 
 #endif

@@ -110,8 +110,9 @@ bool store_node(tags_group *group, const struct place *owner, struct node *node)
 void free_node(tags_group *group, const struct place *owner, const struct node *node)
 {
     vertex_edit(group->view, owner->snode_line)->nodes -= node->role != ROLE_LINK;
+    uint64_t name_end = node->label.named ? node->total_size - node->size : 0; /* always erased */
     heap_free(group->view, offset_in(node->address), node->total_size,
-              (owner->mode & TAGS_SECURE) != 0);
+              (owner->mode & TAGS_SECURE) != 0 ? node->total_size : name_end);
 }
 
 tags_status check_bytes(tags_bytes bytes)

@@ -126,13 +126,15 @@ static tags_status grow_file(struct buddy *buddy, uint64_t needed)
     struct device *device = buddy->view->pager->device;
     uint64_t size = device_size(device);
     TRY(buddy->view->status);
-    if (needed <= size) {
+    /* Grows a little early, so that the new pages are ready when the writer comes to them. */
+    uint64_t margin = buddy->cramped || size < 32 * MIB ? 0 : 4 * MIB;
+    if (needed + margin <= size) {
         return TAGS_OK;
     }
     uint64_t unit = size < 4 * MIB ? CHUNK_BYTES : HUGE_PAGE_CHUNKS * CHUNK_BYTES;
-    uint64_t wanted = round_up(needed + min_u64(size / 8, LARGEST_GROWTH), unit);
+    uint64_t wanted = round_up(max_u64(needed, size) + min_u64(size / 8, LARGEST_GROWTH), unit);
     buddy->cramped = device_grow(device, wanted) != TAGS_OK;
-    return buddy->cramped ? device_grow(device, needed) : TAGS_OK;
+    return buddy->cramped && needed > size ? device_grow(device, needed) : TAGS_OK;
 }
 
 /* Extends the heap to `end` chunks, of which those below `free_end` are free. */

@@ -38,7 +38,7 @@ uint64_t heap_alloc(struct heap *heap, uint64_t size, struct range *stained)
     return first * PAGE_BYTES;
 }
 
-void heap_free(struct view *view, uint64_t offset, uint64_t size, bool secure)
+void heap_free(struct view *view, uint64_t offset, uint64_t size, uint64_t secret_size)
 {
     struct heap_root *root = pager_edit(view, ROOT_HEAP);
     uint64_t footprint = heap_footprint(size);
@@ -50,7 +50,9 @@ void heap_free(struct view *view, uint64_t offset, uint64_t size, bool secure)
     }
     uint64_t first = offset / PAGE_BYTES;
     chunk_edit(view, first / CHUNK_PAGES)->extents &= ~bit(first % CHUNK_PAGES);
-    buddy_retire(view, first, footprint / PAGE_BYTES, secure);
+    uint64_t secret_pages = divide_up(secret_size, PAGE_BYTES);
+    buddy_retire(view, first, secret_pages, true);
+    buddy_retire(view, first + secret_pages, footprint / PAGE_BYTES - secret_pages, false);
 }
 
 bool heap_is_live(struct view *view, uint64_t offset)
@@ -118,6 +120,11 @@ size_t heap_list_free(struct view *view, uint64_t number, struct cells *cells)
         pager_read(view, chunk.slab_lines + page, &slab);
         count += list_slots(number * CHUNK_PAGES + page, &slab, slab_free_slots(&slab, 0),
                             slab_free_slots(&slab, 1), cells + count);
+        /* A lost group may have had these pages after a release that was lost too. */
+        struct range tail = slab_tail(&slab, number * CHUNK_BYTES + page * PAGE_BYTES);
+        cells[count] =
+            (struct cells){.offset = tail.start, .cell_bytes = tail.end - tail.start, .mask = {1}};
+        count += tail.end > tail.start;
     }
     return count;
 }
@@ -130,7 +137,7 @@ void heap_release(struct heap *heap, const struct cells *cells)
     struct chunk *chunk = chunk_edit(view, number);
     if (cells->in_slab) {
         slab_release(view, cells->offset / PAGE_BYTES, cells->mask);
-        slabs_forget(&heap->slabs);
+        slab_forget(&heap->slabs, slab_class_of(cells->cell_bytes));
     } else {
         if (cells->stained) {
             released.mask[0] &= chunk->stained; /* the rest were scrubbed since, and wait again */

@@ -23,8 +23,8 @@ struct cells {
     bool stained;
 };
 
-/* A chunk yields at most this many sets of cells: its slabs, its clean and its stained pages. */
-#define CELLS_PER_CHUNK (CHUNK_PAGES + 2)
+/* A chunk yields at most this many sets of cells: two for each slab, and two of pages. */
+#define CELLS_PER_CHUNK (2 * CHUNK_PAGES + 2)
 
 void heap_init(struct heap *heap, struct pager *pager);
 void heap_format(struct heap *heap);
@@ -35,8 +35,8 @@ uint64_t heap_footprint(uint64_t size);
 /* Returns an offset. The caller must zero any range returned in *stained. */
 uint64_t heap_alloc(struct heap *heap, uint64_t size, struct range *stained);
 
-/* Slots are always zeroed; pages only if `secure`. */
-void heap_free(struct view *view, uint64_t offset, uint64_t size, bool secure);
+/* A slot will be zeroed whole; pages, as far as they hold the first `secret_size` bytes. */
+void heap_free(struct view *view, uint64_t offset, uint64_t size, uint64_t secret_size);
 
 /* Whether a live node starts at `offset`, which may be any number. */
 bool heap_is_live(struct view *view, uint64_t offset);

@@ -8,14 +8,14 @@ static uint64_t take_run_of_lines(struct view *view, unsigned order)
     if (line != 0) {
         *pager_edit_word(view, ROOT_POOL_LISTS, order) = pager_word(view, line, 0);
     }
-    if (order < PAGE_ORDER) {
+    if (order < RUN_ORDER) {
         return line;
     }
     struct pool_root *pool = pager_edit(view, ROOT_POOL);
-    pool->spare_pages--;
+    pool->spare_pages -= RUN_PAGES;
     if (line == 0 && pool->next_line < pool->end_line) {
         line = pool->next_line;
-        pool->next_line += PAGE_LINES;
+        pool->next_line += RUN_LINES;
     }
     return line;
 }
@@ -24,7 +24,7 @@ uint64_t pool_alloc(struct view *view, unsigned order)
 {
     unsigned found = order;
     uint64_t line = take_run_of_lines(view, found);
-    while (line == 0 && found < PAGE_ORDER) {
+    while (line == 0 && found < RUN_ORDER) {
         line = take_run_of_lines(view, ++found);
     }
     while (found > order) {
@@ -42,17 +42,17 @@ void pool_free(struct view *view, uint64_t line, unsigned order)
     uint64_t *first = pager_edit_word(view, ROOT_POOL_LISTS, order);
     *(uint64_t *)pager_fresh(view, line) = *first;
     *first = line;
-    if (order == PAGE_ORDER) {
-        ((struct pool_root *)pager_edit(view, ROOT_POOL))->spare_pages++;
+    if (order == RUN_ORDER) {
+        ((struct pool_root *)pager_edit(view, ROOT_POOL))->spare_pages += RUN_PAGES;
     }
 }
 
 void pool_add(struct view *view, struct range extent)
 {
     struct pool_root *pool = pager_edit(view, ROOT_POOL);
-    for (; pool->next_line < pool->end_line; pool->next_line += PAGE_LINES) {
-        pool->spare_pages--;
-        pool_free(view, pool->next_line, PAGE_ORDER);
+    for (; pool->next_line < pool->end_line; pool->next_line += RUN_LINES) {
+        pool->spare_pages -= RUN_PAGES;
+        pool_free(view, pool->next_line, RUN_ORDER);
     }
     uint64_t pages = (extent.end - extent.start) / PAGE_BYTES;
     pool->next_line = extent.start / LINE_BYTES;

@@ -47,6 +47,12 @@ uint64_t slab_free_slots(const struct slab *slab, unsigned word)
     return ~(slab->live[word] | slab->dead[word]) & low_bits(slots - min_u64(slots, before));
 }
 
+struct range slab_tail(const struct slab *slab, uint64_t offset)
+{
+    return (struct range){offset + slots_of(slab->size_class) * slab_slot_bytes(slab->size_class),
+                          offset + pages_of(slab->size_class) * PAGE_BYTES};
+}
+
 static uint64_t count_free(const struct slab *slab)
 {
     return count_bits(slab_free_slots(slab, 0)) + count_bits(slab_free_slots(slab, 1));
@@ -56,11 +62,15 @@ static bool open_in_chunk(struct view *view, uint64_t number, unsigned size_clas
                           struct open_slab *open)
 {
     struct chunk chunk = chunk_read(view, number);
+    for (uint64_t slabs = chunk.slabs; slabs != 0;) {
+        __builtin_prefetch(pager_locate(view, chunk.slab_lines + take_bit(&slabs)));
+    }
     while (chunk.slabs != 0) {
         unsigned page = take_bit(&chunk.slabs);
         struct slab slab;
         pager_read(view, chunk.slab_lines + page, &slab);
-        if (slab.size_class == size_class && count_free(&slab) > 0) {
+        if (slab.size_class == size_class &&
+            (slab_free_slots(&slab, 0) | slab_free_slots(&slab, 1)) != 0) {
             open->offset = number * CHUNK_BYTES + page * PAGE_BYTES;
             open->line = chunk.slab_lines + page;
             return true;
@@ -108,7 +118,8 @@ static tags_status open_new(struct buddy *buddy, unsigned size_class, struct ope
         chunk->slab_lines = pool_alloc(view, PAGE_ORDER);
     }
     chunk->slabs |= bit(first % CHUNK_PAGES);
-    *open = (struct open_slab){first * PAGE_BYTES, chunk->slab_lines + first % CHUNK_PAGES};
+    open->offset = first * PAGE_BYTES;
+    open->line = chunk->slab_lines + first % CHUNK_PAGES;
     ((struct slab *)pager_fresh(view, open->line))->size_class = size_class;
     chunk_hint(view, first / CHUNK_PAGES, HINT_CLASS(size_class));
     if (dirty) {
@@ -117,28 +128,61 @@ static tags_status open_new(struct buddy *buddy, unsigned size_class, struct ope
     return view->status;
 }
 
+static void open_another(struct buddy *buddy, unsigned size_class, struct open_slab *open,
+                         struct range *stained)
+{
+    struct view *view = buddy->view;
+    if (!open_hinted(view, size_class, open)) {
+        tags_status status = open_new(buddy, size_class, open, stained);
+        if (status != TAGS_OK && !open_sparse(view, size_class, open)) {
+            view_fail(view, status);
+            return;
+        }
+    }
+    struct slab slab;
+    pager_read(view, open->line, &slab);
+    open->slot_bytes = slab_slot_bytes(size_class);
+    for (unsigned word = 0; word < SLAB_WORDS && view->status == TAGS_OK; word++) {
+        open->free[word] = slab_free_slots(&slab, word);
+        /* Holes follow no pattern that the processor could see. */
+        for (uint64_t holes = open->free[word]; holes != 0;) {
+            const uint8_t *hole = view->pager->device->map + open->offset +
+                                  (word * 64 + take_bit(&holes)) * open->slot_bytes;
+            __builtin_prefetch(hole, 1);
+            __builtin_prefetch(hole + LINE_BYTES, 1);
+        }
+    }
+}
+
 uint64_t slab_alloc(struct slabs *slabs, struct buddy *buddy, unsigned size_class,
                     struct range *stained)
 {
     struct view *view = buddy->view;
     struct open_slab *open = &slabs->open[size_class];
-    while (view->status == TAGS_OK) {
-        struct slab *slab = open->line == 0 ? NULL : pager_edit(view, open->line);
-        for (unsigned word = 0; slab != NULL && word < SLAB_WORDS; word++) {
-            uint64_t free = slab_free_slots(slab, word);
-            if (free != 0) {
-                slab->live[word] |= free & -free;
-                return open->offset + (word * 64 + lowest_bit(free)) * slab_slot_bytes(size_class);
-            }
-        }
-        if (!open_hinted(view, size_class, open)) {
-            tags_status status = open_new(buddy, size_class, open, stained);
-            if (status != TAGS_OK && !open_sparse(view, size_class, open)) {
-                view_fail(view, status);
-            }
-        }
+    if ((open->free[0] | open->free[1]) == 0) {
+        open_another(buddy, size_class, open, stained);
     }
-    return 0;
+    unsigned word = open->free[0] == 0;
+    if (open->free[word] == 0) {
+        return 0;
+    }
+    unsigned slot = take_bit(&open->free[word]);
+    ((struct slab *)pager_edit(view, open->line))->live[word] |= bit(slot);
+    return open->offset + (word * 64 + slot) * open->slot_bytes;
+}
+
+/* The first page of the last slab that starts at or before `offset`, as a bit; or 0. */
+static uint64_t slab_before(const struct chunk *chunk, uint64_t offset)
+{
+    uint64_t starts = chunk->slabs & low_bits(offset / PAGE_BYTES % CHUNK_PAGES + 1);
+    return starts == 0 ? 0 : bit(highest_bit(starts));
+}
+
+uint64_t slab_line_of(struct view *view, uint64_t offset)
+{
+    struct chunk chunk = chunk_read(view, offset / CHUNK_BYTES);
+    uint64_t start = slab_before(&chunk, offset);
+    return start == 0 ? 0 : chunk.slab_lines + lowest_bit(start);
 }
 
 void slab_retire(struct view *view, uint64_t offset, unsigned size_class)
@@ -191,21 +235,27 @@ void slab_release(struct view *view, uint64_t page, const uint64_t *slots)
 
 bool slab_is_live(struct view *view, const struct chunk *chunk, uint64_t offset)
 {
-    uint64_t starts = chunk->slabs & low_bits(offset / PAGE_BYTES % CHUNK_PAGES + 1);
-    if (starts == 0) {
+    uint64_t start = slab_before(chunk, offset);
+    if (start == 0) {
         return false;
     }
     struct slab slab;
-    pager_read(view, chunk->slab_lines + highest_bit(starts), &slab);
-    uint64_t within = offset % CHUNK_BYTES - highest_bit(starts) * PAGE_BYTES;
+    pager_read(view, chunk->slab_lines + lowest_bit(start), &slab);
+    uint64_t within = offset % CHUNK_BYTES - lowest_bit(start) * PAGE_BYTES;
     uint64_t slot = within / slab_slot_bytes(slab.size_class);
     return within % slab_slot_bytes(slab.size_class) == 0 && slot < MAX_SLOTS &&
            (slab.live[slot / 64] & bit(slot % 64)) != 0;
 }
 
+void slab_forget(struct slabs *slabs, unsigned size_class)
+{
+    slabs->open[size_class].free[0] = 0;
+    slabs->open[size_class].free[1] = 0;
+}
+
 void slabs_forget(struct slabs *slabs)
 {
     for (unsigned size_class = 0; size_class < SLAB_CLASSES; size_class++) {
-        slabs->open[size_class].line = 0;
+        slab_forget(slabs, size_class);
     }
 }

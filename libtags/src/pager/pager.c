@@ -9,8 +9,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define EVICT_STEP 2048
-#define FRAMES_PER_BLOCK (SCRATCH_BLOCK_BYTES / PAGE_BYTES)
+/* With link-time optimization, this reaches callers in other files. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+#define EVICT_STEP 128
+
+/* Frames this large keep their table small enough to stay in the cache. */
+#define FRAME_BYTES SCRATCH_BLOCK_BYTES
+#define FRAME_LINES (FRAME_BYTES / LINE_BYTES)
 
 /*
  * A reader copies a line while the writer may be changing it, and throws the copy away if so.
@@ -49,7 +55,7 @@ tags_status view_refuse(const struct view *view, tags_status status, const char 
 
 static size_t frame_table_size(const struct device *device)
 {
-    return divide_up(device->map_size, PAGE_BYTES) * sizeof(frame_pointer);
+    return divide_up(device->map_size, FRAME_BYTES) * sizeof(frame_pointer);
 }
 
 tags_status pager_init(struct pager *pager, struct device *device, uint64_t seed)
@@ -95,7 +101,7 @@ static inline struct line *frame_of(const struct pager *pager, uint64_t line)
     if (pager->frames == NULL) {
         return NULL;
     }
-    return atomic_load_explicit(&pager->frames[line / PAGE_LINES], memory_order_acquire);
+    return atomic_load_explicit(&pager->frames[line / FRAME_LINES], memory_order_acquire);
 }
 
 static inline const struct line *in_file(const struct pager *pager, uint64_t line)
@@ -104,26 +110,33 @@ static inline const struct line *in_file(const struct pager *pager, uint64_t lin
 }
 
 /* Returns the seal as it was after the words had been copied. */
-static inline uint64_t copy_line(const struct line *line, uint64_t *words)
+static inline uint64_t copy_words(const struct line *line, uint64_t first, uint64_t count,
+                                  void *out)
 {
     BEGIN_RACY_READ();
-    memcpy(words, line->words, sizeof line->words);
+    memcpy(out, &line->words[first], count * sizeof(uint64_t));
     atomic_thread_fence(memory_order_acquire);
     uint64_t seal = __atomic_load_n(&line->seal, __ATOMIC_ACQUIRE);
     END_RACY_READ();
     return seal;
 }
 
+static inline uint64_t copy_line(const struct line *line, uint64_t *words)
+{
+    return copy_words(line, 0, LINE_WORDS, words);
+}
+
 /* Copies the line as of the view's version, and returns the stamp that goes with the copy. */
-static inline uint64_t read_line(struct view *view, uint64_t line, uint64_t *words)
+__attribute__((noinline)) static uint64_t read_line(struct view *view, uint64_t line,
+                                                    uint64_t *words)
 {
     const struct pager *pager = view->pager;
     uint64_t stamp = STAMP_UNREADABLE;
     if (in_bounds(pager, line)) {
         const struct line *frame;
-        do { /* again if the page gained or lost its frame meanwhile */
+        do { /* again if the block gained or lost its frame meanwhile */
             frame = frame_of(pager, line);
-            stamp = copy_line(frame ? &frame[line % PAGE_LINES] : in_file(pager, line), words);
+            stamp = copy_line(frame ? &frame[line % FRAME_LINES] : in_file(pager, line), words);
         } while (frame != frame_of(pager, line));
         if (frame == NULL) {
             bool sound = stamp == line_checksum(words, line, pager->seed);
@@ -140,13 +153,32 @@ static inline uint64_t read_line(struct view *view, uint64_t line, uint64_t *wor
     return stamp;
 }
 
-void pager_read(struct view *view, uint64_t line, void *out)
+/* The common case of read_line, small enough to inline: part of a frame that is old enough. */
+static inline bool read_from_frame(const struct view *view, uint64_t line, uint64_t first,
+                                   uint64_t count, void *out)
 {
-    read_line(view, line, out);
+    const struct line *frame = in_bounds(view->pager, line) ? frame_of(view->pager, line) : NULL;
+    if (frame == NULL) {
+        return false;
+    }
+    uint64_t stamp = copy_words(&frame[line % FRAME_LINES], first, count, out);
+    return stamp != STAMP_UNREADABLE && stamp < view->version &&
+           frame == frame_of(view->pager, line);
 }
 
-uint64_t pager_word(struct view *view, uint64_t line, uint64_t index)
+ALWAYS_INLINE void pager_read(struct view *view, uint64_t line, void *out)
 {
+    if (!read_from_frame(view, line, 0, LINE_WORDS, out)) {
+        read_line(view, line, out);
+    }
+}
+
+ALWAYS_INLINE uint64_t pager_word(struct view *view, uint64_t line, uint64_t index)
+{
+    uint64_t word = 0;
+    if (read_from_frame(view, line + index / LINE_WORDS, index % LINE_WORDS, 1, &word)) {
+        return word;
+    }
     uint64_t words[LINE_WORDS];
     read_line(view, line + index / LINE_WORDS, words);
     return words[index % LINE_WORDS];
@@ -164,58 +196,59 @@ void pager_read_lasting(struct view *view, uint64_t line, uint64_t oldest, void 
     }
 }
 
-void pager_prefetch(const struct view *view, uint64_t line)
+const void *pager_locate(const struct view *view, uint64_t line)
 {
-    if (in_bounds(view->pager, line)) {
-        const struct line *frame = frame_of(view->pager, line);
-        __builtin_prefetch(frame ? &frame[line % PAGE_LINES] : in_file(view->pager, line));
+    if (!in_bounds(view->pager, line)) {
+        return view->pager;
     }
+    const struct line *frame = frame_of(view->pager, line);
+    return frame ? &frame[line % FRAME_LINES] : in_file(view->pager, line);
 }
 
 /* ---- Frames ---- */
 
-static bool add_frames(struct pager *pager)
+static bool add_frame(struct pager *pager)
 {
-    size_t count = pager->frame_count + FRAMES_PER_BLOCK;
+    size_t count = pager->frame_count + 1;
     struct frame_use *uses = realloc(pager->uses, bit(order_of(count)) * sizeof *uses);
     if (uses == NULL) {
         return false;
     }
     pager->uses = uses;
-    struct line *block = scratch_take(&pager->scratch);
-    for (uint64_t i = 0; block != NULL && i < FRAMES_PER_BLOCK; i++) {
-        uses[pager->frame_count++].frame = block + i * PAGE_LINES;
+    struct line *frame = scratch_take(&pager->scratch);
+    if (frame != NULL) {
+        uses[pager->frame_count++].frame = frame;
     }
-    return block != NULL;
+    return frame != NULL;
 }
 
 /*
- * A reader may still be copying from this frame's last life. If that was another page, it will
+ * A reader may still be copying from this frame's last life. If that was another block, it will
  * see the table change. If it was this one, we store the very words that it is copying.
  */
-static struct line *load_frame(struct pager *pager, uint64_t page)
+static struct line *load_frame(struct pager *pager, uint64_t block)
 {
     static const struct line unreadable = {.seal = STAMP_UNREADABLE};
-    if (pager->framed_count == pager->frame_count && !add_frames(pager)) {
+    if (pager->framed_count == pager->frame_count && !add_frame(pager)) {
         return NULL;
     }
     struct frame_use *use = &pager->uses[pager->framed_count++];
-    use->page = page;
-    for (uint64_t i = 0; i < PAGE_LINES; i++) {
-        uint64_t line = page * PAGE_LINES + i;
-        const struct line *source = in_file(pager, line);
+    use->block = block;
+    for (uint64_t i = 0; i < FRAME_LINES; i++) {
+        uint64_t line = block * FRAME_LINES + i;
+        const struct line *source = line < ROOT_HEAP ? &unreadable : in_file(pager, line);
         bool sound =
             source->seal != 0 && source->seal == line_checksum(source->words, line, pager->seed);
         memcpy(use->frame[i].words, sound ? source->words : unreadable.words, sizeof source->words);
         use->frame[i].seal = sound ? STAMP_FILE : STAMP_UNREADABLE;
     }
-    atomic_store_explicit(&pager->frames[page], use->frame, memory_order_release);
+    atomic_store_explicit(&pager->frames[block], use->frame, memory_order_release);
     return use->frame;
 }
 
 static bool changed_since(const struct line *frame, uint64_t version)
 {
-    for (uint64_t i = 0; i < PAGE_LINES; i++) {
+    for (uint64_t i = 0; i < FRAME_LINES; i++) {
         if (frame[i].seal >= version) {
             return true;
         }
@@ -232,7 +265,7 @@ bool pager_evict(struct pager *pager, uint64_t version, size_t *cursor)
             ++*cursor;
             continue;
         }
-        atomic_store(&pager->frames[use.page], NULL);
+        atomic_store(&pager->frames[use.block], NULL);
         pager->uses[*cursor] = pager->uses[--pager->framed_count];
         pager->uses[pager->framed_count] = use;
     }
@@ -257,23 +290,25 @@ static struct line *sink(struct pager *pager)
     return &pager->sink;
 }
 
-static struct line *first_edit(struct view *view, uint64_t line, uint64_t flag)
+__attribute__((noinline)) static struct line *first_edit(struct view *view, uint64_t line,
+                                                         uint64_t flag)
 {
     struct pager *pager = view->pager;
     struct undo *undo = &pager->undo;
-    if (view->status != TAGS_OK || !in_bounds(pager, line)) {
+    if (view->status != TAGS_OK || !in_bounds(pager, line) ||
+        !in_bounds(pager, line | (FRAME_LINES - 1))) {
         view_damaged(view, "index line", line * LINE_BYTES);
         return sink(pager);
     }
     struct line *frame = frame_of(pager, line);
     if (frame == NULL) {
-        frame = load_frame(pager, line / PAGE_LINES);
+        frame = load_frame(pager, line / FRAME_LINES);
     }
     if (frame == NULL || (undo->head >= undo->room && !undo_extend(undo))) {
         view_fail(view, fail_system(ENOMEM, pager->device->path, "record a change"));
         return sink(pager);
     }
-    struct line *target = &frame[line % PAGE_LINES];
+    struct line *target = &frame[line % FRAME_LINES];
     if (target->seal == STAMP_UNREADABLE && flag != DELTA_FRESH) {
         view_damaged(view, "index line", line * LINE_BYTES);
         return sink(pager);
@@ -290,17 +325,17 @@ static struct line *first_edit(struct view *view, uint64_t line, uint64_t flag)
     return target;
 }
 
-static inline struct line *edit(struct view *view, uint64_t line, uint64_t flag)
+static ALWAYS_INLINE struct line *edit(struct view *view, uint64_t line, uint64_t flag)
 {
     const struct pager *pager = view->pager;
     struct line *frame = in_bounds(pager, line) ? frame_of(pager, line) : NULL;
-    if (frame != NULL && frame[line % PAGE_LINES].seal >= pager->savepoint) {
-        return &frame[line % PAGE_LINES];
+    if (frame != NULL && frame[line % FRAME_LINES].seal >= pager->savepoint) {
+        return &frame[line % FRAME_LINES];
     }
     return first_edit(view, line, flag);
 }
 
-void *pager_edit(struct view *view, uint64_t line)
+ALWAYS_INLINE void *pager_edit(struct view *view, uint64_t line)
 {
     return edit(view, line, 0)->words;
 }
@@ -320,12 +355,14 @@ void pager_rollback(struct pager *pager, uint64_t stamp)
 {
     for (uint64_t entry = pager->undo.head; entry-- > stamp;) {
         uint64_t line = *undo_target(&pager->undo, entry) >> DELTA_LINE_SHIFT;
-        struct line *target = &frame_of(pager, line)[line % PAGE_LINES];
+        struct line *target = pager_edited(pager, line);
         memcpy(target->words, undo_image(&pager->undo, entry)->words, sizeof target->words);
     }
 }
 
-const struct line *pager_edited(const struct pager *pager, uint64_t line)
+struct line *pager_edited(const struct pager *pager, uint64_t line)
 {
-    return &frame_of(pager, line)[line % PAGE_LINES];
+    struct line *frame =
+        atomic_load_explicit(&pager->frames[line / FRAME_LINES], memory_order_relaxed);
+    return &frame[line % FRAME_LINES];
 }

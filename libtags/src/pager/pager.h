@@ -4,7 +4,7 @@
  * abort and the journal all come from one record of those edits, the undo log.
  *
  * - The file's lines are never edited directly: the kernel may write the mapping back at any
- *   moment. The first edit copies the line's page to a frame in scratch memory, and the frame is
+ *   moment. The first edit copies the line's block to a frame in scratch memory, and the frame is
  *   then the truth. Only a checkpoint changes lines in the file, and only under a frame.
  * - Before a line first changes in a group, it is copied to the undo log, and its seal becomes the
  *   number of that copy, its stamp. The copy keeps the stamp before, so stamps chain a history:
@@ -32,20 +32,20 @@ typedef _Atomic(struct line *) frame_pointer;
 
 struct frame_use {
     struct line *frame;
-    uint64_t page;
+    uint64_t block; /* of the file */
 };
 
 struct pager {
     struct device *device;
     uint64_t seed;
-    frame_pointer *frames; /* by page number; NULL in a read-only store */
+    frame_pointer *frames; /* by block of the file; NULL in a read-only store */
 
     /* The rest is the writer's. It starts a cache line, to leave the readers' one unshared. */
     _Alignas(128) uint64_t group_start; /* the first stamp of the outermost group */
     uint64_t savepoint;                 /* and of the innermost */
     struct undo undo;
     struct scratch scratch;
-    struct frame_use *uses; /* the first `framed_count` hold a page; the rest are free */
+    struct frame_use *uses; /* the first `framed_count` hold a block; the rest are free */
     size_t framed_count;
     size_t frame_count;
     struct line sink; /* takes the edits of a view that has failed */
@@ -72,7 +72,8 @@ uint64_t pager_word(struct view *view, uint64_t line, uint64_t index);
 /* The bits that have been set in every version from `oldest` to the view's. */
 void pager_read_lasting(struct view *view, uint64_t line, uint64_t oldest, void *out);
 
-void pager_prefetch(const struct view *view, uint64_t line);
+/* Where a line is just now; good for nothing but a prefetch. */
+const void *pager_locate(const struct view *view, uint64_t line);
 
 /* For the writer. The words may be changed until the innermost group ends or nests another. */
 void *pager_edit(struct view *view, uint64_t line);
@@ -87,7 +88,7 @@ void pager_begin(struct pager *pager);
 void pager_rollback(struct pager *pager, uint64_t stamp);
 
 /* The present words of a line that the open group has edited. */
-const struct line *pager_edited(const struct pager *pager, uint64_t line);
+struct line *pager_edited(const struct pager *pager, uint64_t line);
 
 /*
  * Between groups: drops some of the frames that hold nothing newer than the file, which is at

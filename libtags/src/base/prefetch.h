@@ -1,0 +1,33 @@
+/*
+ * Prefetching in bursts. A prefetch that misses the TLB holds up all that follows it until the page
+ * walk ends, so walks overlap only if the prefetches stand close together.
+ */
+#ifndef TAGS_PREFETCH_H
+#define TAGS_PREFETCH_H
+
+#include <stddef.h>
+
+#define BURST 32
+
+struct burst {
+    size_t count;
+    const char *addresses[BURST];
+};
+
+static inline void burst_add(struct burst *burst, const void *address)
+{
+    burst->addresses[burst->count++] = address;
+}
+
+/* Starts to fetch `lines` cache lines at each address, and empties the burst. */
+static inline void burst_fire(struct burst *burst, size_t lines)
+{
+    for (size_t line = 0; line < lines; line++) {
+        for (size_t i = 0; i < burst->count; i++) {
+            __builtin_prefetch(burst->addresses[i] + line * 64);
+        }
+    }
+    burst->count = 0;
+}
+
+#endif

@@ -1,0 +1,176 @@
+/*
+ * Many edges in one call. A lookup is a chain of cache misses, so a window of them goes through
+ * each link of the chain together.
+ */
+#include "base/bits.h"
+#include "base/prefetch.h"
+#include "graph/edge.h"
+#include "heap/chunks.h"
+
+#define WINDOW BURST
+
+static void prefetch_buckets(tags_group *group, const struct lookup *lookups, size_t width)
+{
+    if (width == 1) {
+        table_prefetch(group->view, &lookups[0].probe);
+        return;
+    }
+    struct burst burst;
+    burst.count = 0;
+    for (size_t i = 0; i < width; i++) {
+        const struct probe *probe = &lookups[i].probe;
+        burst_add(&burst, pager_locate(group->view, probe->segment.line + probe->home));
+    }
+    burst_fire(&burst, 1);
+}
+
+/* Brings started lookups to their first candidates, and starts to fetch those. */
+static size_t advance_together(tags_group *group, struct lookup *lookups, size_t width,
+                               uint64_t *candidates)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < width; i++) {
+        lookup_advance(group, &lookups[i]);
+        candidates[count] = lookups[i].candidate;
+        count += lookups[i].candidate != 0;
+    }
+    if (width > 1) {
+        nodes_prefetch(group->view, candidates, count);
+    }
+    return count;
+}
+
+tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count)
+{
+    struct place place;
+    TRY(group_enter(group, false));
+    TRY(resolve_vertex(group, source, TAGS_READ, &place));
+    uint64_t table = vertex_read(group->view, place.line).table;
+    struct lookup lookups[WINDOW];
+    uint64_t candidates[WINDOW];
+    for (size_t first = 0; first < count; first += WINDOW) {
+        size_t width = min_u64(count - first, WINDOW);
+        for (size_t i = 0; i < width; i++) {
+            TRY(lookup_start(group, table, &edges[first + i].label, &lookups[i]));
+        }
+        prefetch_buckets(group, lookups, width);
+        advance_together(group, lookups, width, candidates);
+        for (size_t i = 0; i < width; i++) {
+            struct node holder;
+            tags_edge *edge = &edges[first + i];
+            if (lookup_finish(group, &place, &lookups[i], &holder)) {
+                edge_describe(group, &holder, true, edge);
+            } else {
+                edge->found = false;
+                edge->dest = (tags_id){0};
+                edge->magic = 0;
+                edge->bytes = (tags_bytes){0};
+            }
+        }
+    }
+    return group->view->status;
+}
+
+/* Starts to fetch the lines that freeing these nodes will edit. */
+static void prefetch_maps(struct view *view, const uint64_t *offsets, size_t count)
+{
+    struct burst burst;
+    burst.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        burst_add(&burst, pager_locate(view, chunk_line(view, offsets[i] / CHUNK_BYTES)));
+    }
+    burst_fire(&burst, 1);
+    for (size_t i = 0; i < count; i++) {
+        burst_add(&burst, pager_locate(view, slab_line_of(view, offsets[i])));
+    }
+    burst_fire(&burst, 1);
+}
+
+struct window {
+    tags_change *changes;
+    size_t width;
+    struct lookup lookups[WINDOW];
+};
+
+static tags_status start_window(tags_group *group, const struct place *source, tags_change *changes,
+                                size_t count, struct window *window)
+{
+    uint64_t table = vertex_read(group->view, source->line).table;
+    window->changes = changes;
+    window->width = min_u64(count, WINDOW);
+    for (size_t i = 0; i < window->width; i++) {
+        TRY(changes[i].remove ? TAGS_OK : check_bytes(changes[i].bytes));
+        TRY(lookup_start(group, table, &changes[i].label, &window->lookups[i]));
+    }
+    prefetch_buckets(group, window->lookups, window->width);
+    return TAGS_OK;
+}
+
+/* After the table has changed shape. */
+static void aim_again(tags_group *group, const struct place *source, struct lookup *lookups,
+                      size_t count)
+{
+    uint64_t table = vertex_read(group->view, source->line).table;
+    for (size_t i = 0; i < count; i++) {
+        lookup_aim(group, table, &lookups[i]);
+        lookup_advance(group, &lookups[i]);
+    }
+}
+
+/* Returns whether the table changed shape. */
+static bool finish_window(tags_group *group, const struct place *source, struct window *window)
+{
+    /* What a lookup has read stays true until a change before it touches its segment. */
+    uint64_t touched[4] = {0};
+    bool reshaped = false;
+    for (size_t i = 0; i < window->width && group->view->status == TAGS_OK; i++) {
+        struct lookup *lookup = &window->lookups[i];
+        tags_change *change = &window->changes[i];
+        uint64_t mark = lookup->probe.segment.line / RUN_LINES % 256;
+        if ((touched[mark / 64] & bit(mark % 64)) != 0) {
+            table_rewind(&lookup->probe);
+            lookup_advance(group, lookup);
+        }
+        touched[mark / 64] |= bit(mark % 64);
+        struct node old;
+        struct node made = leaf_of(change->magic, change->bytes);
+        change->found = lookup_finish(group, source, lookup, &old);
+        if ((change->found || !change->remove) &&
+            edge_set(group, source, lookup, change->found ? &old : NULL,
+                     change->remove ? NULL : &made)) {
+            aim_again(group, source, lookup + 1, window->width - i - 1);
+            reshaped = true;
+        }
+    }
+    return reshaped;
+}
+
+/* Each window's buckets are on their way while the window before it is applied. */
+static tags_status apply(tags_group *group, tags_id source, tags_change *changes, size_t count)
+{
+    struct place place;
+    struct window windows[2];
+    uint64_t candidates[WINDOW];
+    TRY(resolve_vertex(group, source, TAGS_WRITE, &place));
+    TRY(start_window(group, &place, changes, count, &windows[0]));
+    bool reshaped = false;
+    for (size_t first = 0; first < count && group->view->status == TAGS_OK; first += WINDOW) {
+        struct window *window = &windows[first / WINDOW % 2];
+        size_t next = first + window->width;
+        if (reshaped) {
+            TRY(start_window(group, &place, window->changes, window->width, window));
+        }
+        size_t found = advance_together(group, window->lookups, window->width, candidates);
+        TRY(start_window(group, &place, changes + next, count - next,
+                         &windows[(first / WINDOW + 1) % 2]));
+        prefetch_maps(group->view, candidates, found);
+        reshaped = finish_window(group, &place, window);
+    }
+    return TAGS_OK;
+}
+
+tags_status tags_apply(tags_group *group, tags_id source, tags_change *changes, size_t count)
+{
+    TRY(group_enter(group, true));
+    return view_fail(group->view, apply(group, source, changes, count));
+}
