@@ -190,6 +190,16 @@ void trial_discount_memory(void)
     own_memory = anonymous_memory(getpid());
 }
 
+void trial_warm_memory(uint64_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    madvise(memory, bytes, MADV_POPULATE_WRITE);
+    munmap(memory, bytes);
+}
+
 void trial_settle(void)
 {
     for (int waited = 0; waited < SETTLE_LIMIT_MS; waited += SETTLE_MS) {

@@ -26,6 +26,12 @@ void trial_discount_memory(void);
 /* Waits until the engine's background threads are idle, so that a phase pays for no other. */
 void trial_settle(void);
 
+/*
+ * Touches this much memory and frees it. A virtual machine's host takes idle memory back, and the
+ * first touch after that costs several times what the kernel's own page fault does.
+ */
+void trial_warm_memory(uint64_t bytes);
+
 struct stopwatch {
     double wall;
     double cpu;

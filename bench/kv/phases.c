@@ -43,6 +43,8 @@ static struct stopwatch begin_phase(struct dataset *data, char phase)
     random_order(data->order, data->records,
                  scramble((uint64_t)data->version << 8 | (uint8_t)phase));
     trial_settle();
+    if ((phase == 'w' || phase == 'p') && data->version == VERSION_FIRST)
+        trial_warm_memory((uint64_t)data->records * 2 * (KEY_SIZE + VALUE_SIZE));
     return stopwatch_start();
 }
 

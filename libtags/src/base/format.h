@@ -2,6 +2,7 @@
 #ifndef TAGS_FORMAT_H
 #define TAGS_FORMAT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
@@ -106,6 +107,8 @@ _Static_assert(sizeof(struct line) == LINE_BYTES, "line");
 
 #define FILLS_A_LINE(type) _Static_assert(sizeof(type) == LINE_WORDS * sizeof(uint64_t), #type)
 
+#define WORD_OF(type, member) (offsetof(type, member) / sizeof(uint64_t))
+
 #define SUMMARY_LEVELS 9
 #define MAX_SEGMENTS 56
 
@@ -177,7 +180,7 @@ FILLS_A_LINE(struct slab);
 struct bucket {
     uint64_t slots[BUCKET_SLOTS]; /* the high 26 bits of hash, above the offset in granules */
     uint8_t tags[BUCKET_SLOTS];   /* the low 8 */
-    uint8_t hops;                 /* which of the next 8 buckets hold entries that belong here */
+    uint8_t hops;                 /* which of 8 nearby buckets hold entries that belong here */
     uint8_t filter;               /* the low 3 bits of those entries' hashes, as a set */
 };
 FILLS_A_LINE(struct bucket);

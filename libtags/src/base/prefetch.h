@@ -9,6 +9,13 @@
 
 #define BURST 32
 
+/* The empty statement keeps GCC from deleting a function that does nothing but prefetch. */
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 struct burst {
     size_t count;
     const char *addresses[BURST];
@@ -24,7 +31,7 @@ static inline void burst_fire(struct burst *burst, size_t lines)
 {
     for (size_t line = 0; line < lines; line++) {
         for (size_t i = 0; i < burst->count; i++) {
-            __builtin_prefetch(burst->addresses[i] + line * 64);
+            prefetch(burst->addresses[i] + line * 64);
         }
     }
     burst->count = 0;

@@ -1,5 +1,11 @@
 #include "commit/flush.h"
 
+#include "base/clock.h"
+
+#include <sched.h>
+
+#define GATHER_US 200
+
 void flusher_init(struct flusher *flusher, struct pager *pager, bool relaxed,
                   const struct journal_mark *mark)
 {
@@ -35,29 +41,54 @@ uint64_t flusher_advance(struct flusher *flusher, const struct point *point)
     return ticket;
 }
 
+/*
+ * The threads that the last sync released are about to commit again. Without a moment's wait they
+ * would miss this sync, and each sync would carry only half of the threads.
+ */
+static void gather_crowd(struct flusher *flusher)
+{
+    uint64_t deadline = flusher->queued < flusher->crowd ? clock_us() + GATHER_US : 0;
+    while (flusher->queued < flusher->crowd && clock_us() < deadline) {
+        pthread_mutex_unlock(&flusher->lock);
+        sched_yield();
+        pthread_mutex_lock(&flusher->lock);
+    }
+}
+
+static void lead_sync(struct flusher *flusher)
+{
+    flusher->leading = true;
+    gather_crowd(flusher);
+    struct point covered = flusher->appended;
+    flusher->started++;
+    flusher->queued = 0;
+    pthread_mutex_unlock(&flusher->lock);
+    tags_status status = device_sync(flusher->pager->device);
+    pthread_mutex_lock(&flusher->lock);
+    if (status == TAGS_OK) {
+        flusher->durable = covered;
+        flusher->finished++;
+        publish(flusher);
+    }
+    flusher->crowd = flusher->waiting;
+    flusher->leading = false;
+    pthread_cond_broadcast(&flusher->changed);
+}
+
 tags_status flusher_wait(struct flusher *flusher, uint64_t ticket)
 {
     struct device *device = flusher->pager->device;
     pthread_mutex_lock(&flusher->lock);
+    flusher->waiting++;
+    flusher->queued += ticket > flusher->started;
     while (flusher->finished < ticket && device->error == 0) {
-        if (flusher->started > flusher->finished) {
+        if (flusher->leading) {
             pthread_cond_wait(&flusher->changed, &flusher->lock);
-            continue;
-        }
-        struct point covered = flusher->appended;
-        flusher->started++;
-        pthread_mutex_unlock(&flusher->lock);
-        tags_status status = device_sync(device);
-        pthread_mutex_lock(&flusher->lock);
-        if (status == TAGS_OK) {
-            flusher->durable = covered;
-            flusher->finished++;
-            publish(flusher);
         } else {
-            flusher->started--;
+            lead_sync(flusher);
         }
-        pthread_cond_broadcast(&flusher->changed);
     }
+    flusher->waiting--;
     bool done = flusher->finished >= ticket;
     pthread_mutex_unlock(&flusher->lock);
     return done ? TAGS_OK : device_health(device);

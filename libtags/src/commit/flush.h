@@ -15,6 +15,10 @@ struct flusher {
     bool relaxed; /* readers see a commit at once, instead of once it is durable */
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    bool leading;     /* a thread is running a sync, or about to */
+    unsigned waiting; /* threads in flusher_wait */
+    unsigned queued;  /* those of them that need the next sync */
+    unsigned crowd;   /* how many were waiting when the last one ended */
     struct point appended;
     struct point durable;
     _Atomic uint64_t started; /* counts of syncs */

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/prefetch.h"
 #include "commit/record.h"
 #include "heap/chunks.h"
 
@@ -149,8 +150,10 @@ static tags_status make_room(struct journal *journal, const struct spans *spans)
     struct range segment = {0};
     tags_status status = take_segment(journal, size, &slot, &segment);
     if (status == TAGS_OK) {
-        size = record_size(pager, spans);
-        return size + JUMP_BYTES <= segment.end - segment.start
+        /* The allocation added lines, and may have changed more words of the group's own. */
+        uint64_t room = segment.end - segment.start;
+        size = record_bound(pager, spans) + JUMP_BYTES <= room ? 0 : record_size(pager, spans);
+        return size + JUMP_BYTES <= room
                    ? jump(journal, slot, segment)
                    : fail(TAGS_LIMIT, "%s: the journal has no room for this group; try it again",
                           pager->device->path);
@@ -182,5 +185,8 @@ tags_status journal_append(struct journal *journal, const struct spans *spans, v
     }
     journal->tail = mark;
     journal->unapplied_bytes += size;
+    for (uint64_t ahead = 4; ahead < 8; ahead++) { /* for the small records to come */
+        prefetch(device->map + mark.offset + ahead * LINE_BYTES);
+    }
     return TAGS_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/prefetch.h"
 #include "heap/array.h"
 #include "heap/pool.h"
 
@@ -50,6 +51,12 @@ static unsigned wrap(const struct segment *segment, uint64_t index)
 static unsigned home_of(const struct segment *segment, uint64_t hash)
 {
     return wrap(segment, prefix_of(hash, segment->depth + segment->order));
+}
+
+/* Steps of 1, 2, 3 and so on keep full buckets from clustering, and never meet one twice. */
+static unsigned hop_from(const struct segment *segment, unsigned home, unsigned hop)
+{
+    return wrap(segment, home + hop * (hop + 1) / 2);
 }
 
 static unsigned reach_of(const struct segment *segment)
@@ -102,8 +109,20 @@ void table_probe(struct view *view, uint64_t table, uint64_t hash, struct probe 
 void table_prefetch(const struct view *view, const struct probe *probe)
 {
     const char *bucket = pager_locate(view, probe->segment.line + probe->home);
-    __builtin_prefetch(bucket);
-    __builtin_prefetch(bucket + LINE_BYTES);
+    prefetch(bucket);
+    prefetch(bucket + LINE_BYTES);
+}
+
+void table_prefetch_room(const struct view *view, const struct probe *probe)
+{
+    if (probe->segment.line == 0 ||
+        (probe->at == probe->home && empty_slots(&probe->bucket) != 0)) {
+        return;
+    }
+    const struct line *first = pager_locate(view, probe->segment.line);
+    for (unsigned hop = 1; hop <= BUCKET_REACH / 2; hop++) {
+        prefetch(first + hop_from(&probe->segment, probe->home, hop));
+    }
 }
 
 void table_rewind(struct probe *probe)
@@ -136,7 +155,7 @@ uint64_t table_next(struct view *view, struct probe *probe)
             return 0;
         }
         unsigned hop = take_bit(&probe->hops);
-        probe->at = wrap(&probe->segment, probe->home + hop);
+        probe->at = hop_from(&probe->segment, probe->home, hop);
         pager_read(view, probe->segment.line + probe->at, &probe->bucket);
         probe->matches = matching_tags(&probe->bucket, probe->hash);
         if (hop == 0 && (probe->bucket.filter & filter_of(probe->hash)) != 0) {
@@ -153,7 +172,7 @@ static size_t gather(struct view *view, const struct segment *segment, unsigned 
     for (uint64_t pending = 1; pending != 0;) {
         unsigned hop = take_bit(&pending);
         struct bucket bucket;
-        pager_read(view, segment->line + wrap(segment, home + hop), &bucket);
+        pager_read(view, segment->line + hop_from(segment, home, hop), &bucket);
         pending |= hop == 0 ? (uint64_t)bucket.hops << 1 : 0;
         for (unsigned slot = 0; slot < BUCKET_SLOTS; slot++) {
             struct entry entry = entry_at(&bucket, slot);
@@ -210,7 +229,7 @@ static bool place(struct view *view, const struct segment *segment, struct entry
 {
     unsigned home = home_of(segment, entry.hash);
     for (unsigned hop = 0; segment->line != 0 && hop <= reach_of(segment); hop++) {
-        uint64_t line = segment->line + wrap(segment, home + hop);
+        uint64_t line = segment->line + hop_from(segment, home, hop);
         struct bucket bucket;
         pager_read(view, line, &bucket);
         uint64_t empty = empty_slots(&bucket);

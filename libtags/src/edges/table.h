@@ -5,7 +5,7 @@
  * A table starts as one bucket and doubles up to a segment of 256. From then on a directory maps
  * the first bits of a hash to a segment, and a segment that fills is split in two. The next bits
  * choose the bucket, so buckets lie in the order of their hashes however the table has grown: that
- * is why a hash serves as a cursor. An entry whose bucket is full goes to one of the next eight.
+ * is why a hash serves as a cursor. An entry whose bucket is full goes to one of eight nearby.
  *
  * A table is one word, 0 when empty: a line or a directory, above the log of its bucket count.
  */
@@ -33,7 +33,7 @@ struct probe {
     unsigned home;
     unsigned at;      /* the bucket in `bucket` */
     unsigned slot;    /* of the latest candidate */
-    uint64_t hops;    /* the buckets yet to be read: bit n is `home` + n */
+    uint64_t hops;    /* the buckets yet to be read: bit n is n hops from `home` */
     uint64_t matches; /* the slots yet to be tried */
     struct bucket bucket;
 };
@@ -43,6 +43,9 @@ void table_probe(struct view *view, uint64_t table, uint64_t hash, struct probe 
 
 /* For a lookup on its own: starts to fetch its bucket, and the likeliest other one. */
 void table_prefetch(const struct view *view, const struct probe *probe);
+
+/* After a lookup that found nothing: starts to fetch where an insertion would overflow to. */
+void table_prefetch_room(const struct view *view, const struct probe *probe);
 
 /* The offset of the next candidate, or 0. */
 uint64_t table_next(struct view *view, struct probe *probe);

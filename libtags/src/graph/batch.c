@@ -163,6 +163,11 @@ static tags_status apply(tags_group *group, tags_id source, tags_change *changes
         size_t found = advance_together(group, window->lookups, window->width, candidates);
         TRY(start_window(group, &place, changes + next, count - next,
                          &windows[(first / WINDOW + 1) % 2]));
+        for (size_t i = 0; i < window->width; i++) {
+            if (window->lookups[i].candidate == 0) {
+                table_prefetch_room(group->view, &window->lookups[i].probe);
+            }
+        }
         prefetch_maps(group->view, candidates, found);
         reshaped = finish_window(group, &place, window);
     }

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/checksum.h"
+#include "base/prefetch.h"
 
 #include <string.h>
 
@@ -156,10 +157,10 @@ void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t cou
 {
     const uint8_t *map = view->pager->device->map;
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(map + offsets[i]);
+        prefetch(map + offsets[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(map + offsets[i] + LINE_BYTES);
-        __builtin_prefetch(map + offsets[i] + 2 * LINE_BYTES - 1);
+        prefetch(map + offsets[i] + LINE_BYTES);
+        prefetch(map + offsets[i] + 2 * LINE_BYTES - 1);
     }
 }

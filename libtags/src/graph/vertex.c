@@ -167,10 +167,20 @@ void delete_vertex(tags_group *group, const struct place *place)
     }
 }
 
+/* An ID gives a node's place before it has been checked, so the two misses can overlap. */
+static void prefetch_node(const tags_group *group, tags_id id)
+{
+    uint64_t offset = offset_in(id.address);
+    if (group->session == NULL && device_holds(group->view->pager->device, offset, 0)) {
+        nodes_prefetch(group->view, &offset, 1);
+    }
+}
+
 tags_status tags_delete_node(tags_group *group, tags_id node)
 {
     struct place place;
     TRY(group_enter(group, true));
+    prefetch_node(group, node);
     TRY(resolve(group, node, TAGS_WRITE, &place));
     if (is_snode_id(place.id)) {
         return fail_plainly(TAGS_INVALID, "the ID is that of an s-node; use tags_delete_snode");
@@ -192,6 +202,7 @@ tags_status tags_read_part(tags_group *group, tags_id node, uint32_t magic, size
     struct place place;
     struct node found;
     TRY(group_enter(group, false));
+    prefetch_node(group, node);
     TRY(resolve(group, node, TAGS_READ, &place));
     if (is_snode_id(place.id)) {
         return fail_plainly(TAGS_INVALID, "an s-node has no bytes");

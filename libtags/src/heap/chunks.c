@@ -5,16 +5,13 @@
 
 uint64_t chunks_count(struct view *view)
 {
-    struct heap_root root;
-    pager_read(view, ROOT_HEAP, &root);
-    return root.chunks;
+    return pager_word(view, ROOT_HEAP, WORD_OF(struct heap_root, chunks));
 }
 
 uint64_t chunk_line(struct view *view, uint64_t number)
 {
-    struct heap_root root;
-    pager_read(view, ROOT_HEAP, &root);
-    return number < root.chunks ? array_line(view, root.chunk_array, number) : 0;
+    uint64_t array = pager_word(view, ROOT_HEAP, WORD_OF(struct heap_root, chunk_array));
+    return number < chunks_count(view) ? array_line(view, array, number) : 0;
 }
 
 struct chunk chunk_read(struct view *view, uint64_t number)

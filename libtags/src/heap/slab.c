@@ -1,6 +1,7 @@
 #include "heap/slab.h"
 
 #include "base/bits.h"
+#include "base/prefetch.h"
 #include "heap/chunks.h"
 #include "heap/pool.h"
 
@@ -63,7 +64,7 @@ static bool open_in_chunk(struct view *view, uint64_t number, unsigned size_clas
 {
     struct chunk chunk = chunk_read(view, number);
     for (uint64_t slabs = chunk.slabs; slabs != 0;) {
-        __builtin_prefetch(pager_locate(view, chunk.slab_lines + take_bit(&slabs)));
+        prefetch(pager_locate(view, chunk.slab_lines + take_bit(&slabs)));
     }
     while (chunk.slabs != 0) {
         unsigned page = take_bit(&chunk.slabs);
@@ -148,8 +149,8 @@ static void open_another(struct buddy *buddy, unsigned size_class, struct open_s
         for (uint64_t holes = open->free[word]; holes != 0;) {
             const uint8_t *hole = view->pager->device->map + open->offset +
                                   (word * 64 + take_bit(&holes)) * open->slot_bytes;
-            __builtin_prefetch(hole, 1);
-            __builtin_prefetch(hole + LINE_BYTES, 1);
+            prefetch(hole);
+            prefetch(hole + LINE_BYTES);
         }
     }
 }
