@@ -21,17 +21,19 @@ static inline uint64_t write_delta(const struct pager *pager, uint64_t stamp, ui
     uint64_t target = *undo_target(&pager->undo, stamp);
     uint64_t line = target >> DELTA_LINE_SHIFT;
     const uint64_t *now = pager_edited(pager, line)->words;
+    uint64_t seal = line_checksum(now, line, pager->seed);
     before = (target & DELTA_FRESH) != 0 ? &zeroes : before;
-    uint64_t count = 1;
+    uint64_t mask = 0;
 #pragma GCC unroll 7
-    for (unsigned i = 0; i < LINE_WORDS; i++) { /* no branches: they could not be predicted */
-        uint64_t changed = now[i] != before->words[i];
-        out[count] = now[i];
-        count += changed;
-        target |= changed << i;
+    for (unsigned i = 0; i < LINE_WORDS; i++) {
+        mask |= (uint64_t)(now[i] != before->words[i]) << i;
     }
-    out[0] = target;
-    out[count] = line_checksum(now, line, pager->seed);
+    uint64_t count = 0;
+    out[count++] = target | mask;
+    while (mask != 0) {
+        out[count++] = now[take_bit(&mask)];
+    }
+    out[count] = seal;
     return count + 1;
 }
 
