@@ -9,6 +9,11 @@ set_target_properties(tags-objects PROPERTIES C_VISIBILITY_PRESET hidden)
 # The same mapped bytes are read as different structs over their life.
 target_compile_options(tags-objects PRIVATE -fno-strict-aliasing)
 
+if(TAGS_SANITIZE)
+    # Small enough that the tests spill to the scratch file and evict frames.
+    target_compile_definitions(tags-objects PRIVATE "SCRATCH_BUDGET=(256 * KIB)")
+endif()
+
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     set(merge_options -flto -flinker-output=nolto-rel)
 else()

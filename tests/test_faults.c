@@ -4,10 +4,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 static atomic_bool disk_full;
+static atomic_uint sync_delay_us;
 static atomic_int syncs_until_failure; /* only the sync that takes this to 0 fails */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
@@ -35,6 +37,7 @@ int __wrap_posix_fallocate(int fd, off_t offset, off_t size)
 
 int __wrap_fdatasync(int fd)
 {
+    usleep(sync_delay_us);
     return sync_fails() ? -1 : __real_fdatasync(fd);
 }
 
@@ -48,6 +51,7 @@ static int end_faults_and_tear_down(void **state)
 {
     disk_full = false;
     syncs_until_failure = 0;
+    sync_delay_us = 0;
     return tear_down(state);
 }
 
@@ -187,6 +191,56 @@ TEST(test_any_failed_sync_stops_writes_and_loses_no_commit)
     }
 }
 
+enum {
+    REWRITTEN_KEYS = 3000
+};
+
+static void *sync_store(void *status)
+{
+    *(tags_status *)status = tags_sync(store);
+    return NULL;
+}
+
+static void *rewrite_keys(void *status)
+{
+    *(_Atomic tags_status *)status = try_commit(0, REWRITTEN_KEYS, 100);
+    return NULL;
+}
+
+static void spoil_keys_and_abort(void)
+{
+    tags_group *group = begin();
+    for (uint64_t key = 0; key < REWRITTEN_KEYS; key++) {
+        put(group, root, numbered(key), text("never committed"));
+    }
+    tags_abort(group);
+}
+
+/* The sync starts before an abort and ends after it, while a later commit waits for the next. */
+TEST(test_slow_sync_never_takes_readers_back_in_time)
+{
+    OK(try_commit(0, REWRITTEN_KEYS, 100));
+    OK(tags_sync(store));
+    spoil_keys_and_abort();
+    sync_delay_us = 200000;
+    pthread_t syncer;
+    pthread_t writer;
+    tags_status synced = TAGS_PENDING;
+    _Atomic tags_status written = TAGS_PENDING;
+    assert_int_equal(pthread_create(&syncer, NULL, sync_store, &synced), 0);
+    usleep(10000);
+    spoil_keys_and_abort();
+    assert_int_equal(pthread_create(&writer, NULL, rewrite_keys, (void *)&written), 0);
+    while (written == TAGS_PENDING) {
+        assert_int_equal(check_keys(100), REWRITTEN_KEYS);
+    }
+    sync_delay_us = 0;
+    pthread_join(writer, NULL);
+    pthread_join(syncer, NULL);
+    OK(written);
+    OK(synced);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -194,6 +248,7 @@ int main(int argc, char **argv)
         FAULT_CASE(test_deletes_work_on_a_full_disk_and_make_room),
         FAULT_CASE(test_store_on_a_full_disk_reopens_and_empties_by_thousands),
         FAULT_CASE(test_failed_creation_leaves_no_file),
+        FAULT_CASE(test_slow_sync_never_takes_readers_back_in_time),
         FAULT_CASE(test_any_failed_sync_stops_writes_and_loses_no_commit),
     };
     return RUN_CASES(cases, argc, argv);

@@ -14,7 +14,9 @@
 #include <stddef.h>
 
 #define SCRATCH_BLOCK_BYTES (64 * KIB)
+#ifndef SCRATCH_BUDGET
 #define SCRATCH_BUDGET (224 * MIB)
+#endif
 
 struct scratch {
     const char *directory;
