@@ -1,4 +1,7 @@
 find_path(TAGS_XXHASH_INCLUDE xxhash.h REQUIRED)
+find_library(TAGS_XXHASH xxhash REQUIRED)
+include(CheckLibraryExists)
+check_library_exists(${TAGS_XXHASH} XXH3_64bits_withSeed_dispatch "" TAGS_XXHASH_DISPATCH)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(tags-objects OBJECT ${sources})
@@ -8,6 +11,10 @@ set_target_properties(tags-objects PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The same mapped bytes are read as different structs over their life.
 target_compile_options(tags-objects PRIVATE -fno-strict-aliasing)
+
+if(TAGS_XXHASH_DISPATCH)
+    target_compile_definitions(tags-objects PRIVATE TAGS_XXHASH_DISPATCH)
+endif()
 
 if(TAGS_SANITIZE)
     # Small enough that the tests spill to the scratch file and evict frames.
@@ -32,4 +39,4 @@ add_custom_command(
 add_library(tags STATIC tags.o)
 set_target_properties(tags PROPERTIES LINKER_LANGUAGE C)
 target_include_directories(tags PUBLIC include)
-target_link_libraries(tags PUBLIC Threads::Threads PRIVATE OpenSSL::Crypto)
+target_link_libraries(tags PUBLIC Threads::Threads PRIVATE OpenSSL::Crypto ${TAGS_XXHASH})

@@ -19,7 +19,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LITERAL(text)                                                                              \
     {                                                                                              \
-        text, sizeof text - 1                                                                      \
+        (text), sizeof(text) - 1                                                                   \
     }
 
 typedef enum part {

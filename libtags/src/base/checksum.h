@@ -2,6 +2,7 @@
 #ifndef TAGS_CHECKSUM_H
 #define TAGS_CHECKSUM_H
 
+#include "base/checksum_long.h"
 #include "base/format.h"
 
 #define XXH_INLINE_ALL
@@ -9,7 +10,8 @@
 
 static inline uint64_t checksum(const void *bytes, size_t size, uint64_t seed)
 {
-    return XXH3_64bits_withSeed(bytes, size, seed);
+    return size <= XXH3_MIDSIZE_MAX ? XXH3_64bits_withSeed(bytes, size, seed)
+                                    : checksum_long(bytes, size, seed);
 }
 
 /* Covers the line's number too, so that a line which lands in the wrong place does not pass. */
