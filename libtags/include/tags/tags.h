@@ -201,6 +201,7 @@ typedef struct tags_info {
     uint64_t nodes; /* of an s-node, leaves included */
 } tags_info;
 
+/* Without TAGS_READ, a node is refused and an s-node tells only its mode. */
 tags_status tags_get_info(tags_group *group, tags_id id, tags_info *info);
 
 /* ---- Edge types ---- */

@@ -42,6 +42,22 @@ static bool find_node(struct view *view, tags_id id, struct place *place)
     return vertex.address == id.address && vertex.generation == (uint32_t)id.generation;
 }
 
+static unsigned access_to(const tags_group *group, const struct place *place)
+{
+    return group->session == NULL ? place->mode : place->mode & group->session->access;
+}
+
+static tags_status check_access(const tags_group *group, const struct place *place, unsigned access)
+{
+    unsigned lacking = access & ~access_to(group, place);
+    if (lacking == 0) {
+        return TAGS_OK;
+    }
+    return fail(TAGS_DENIED, "the %s does not allow %s",
+                (place->mode & lacking) != 0 ? "session" : "s-node's mode",
+                (lacking & TAGS_READ) != 0 ? "reading" : "writing");
+}
+
 tags_status resolve(tags_group *group, tags_id id, unsigned access, struct place *place)
 {
     if (group->session != NULL) {
@@ -53,13 +69,7 @@ tags_status resolve(tags_group *group, tags_id id, unsigned access, struct place
         view_refuse(group->view, TAGS_BAD_ID, "the ID names nothing: it is stale or invented");
         return group->view->status != TAGS_OK ? group->view->status : TAGS_BAD_ID;
     }
-    unsigned lacking = access & ~(place->mode & (group->session ? group->session->access : ~0U));
-    if (lacking != 0) {
-        return fail(TAGS_DENIED, "the %s does not allow %s",
-                    (place->mode & lacking) != 0 ? "session" : "s-node's mode",
-                    (lacking & TAGS_READ) != 0 ? "reading" : "writing");
-    }
-    return TAGS_OK;
+    return check_access(group, place, access);
 }
 
 tags_status resolve_vertex(tags_group *group, tags_id id, unsigned access, struct place *place)
@@ -235,10 +245,10 @@ tags_status tags_get_info(tags_group *group, tags_id id, tags_info *info)
     struct node node = {0};
     bool is_snode = is_snode_id(place.id);
     if (!is_snode) {
-        TRY(resolve(group, id, TAGS_READ, &place));
+        TRY(check_access(group, &place, TAGS_READ));
         node_load(group->view, place.id.address, &node);
     }
-    bool readable = resolve(group, id, TAGS_READ, &place) == TAGS_OK;
+    bool readable = (access_to(group, &place) & TAGS_READ) != 0;
     *info = (tags_info){.is_snode = is_snode,
                         .mode = place.mode,
                         .magic = node.magic,
