@@ -101,6 +101,8 @@ test_usage() {
     run 2 put store key value extra
     run 2 put store key -5
     said 'put -- before it'
+    run 2 del store key -h
+    said 'put -- before a key'
     run 2 get store key --json
     run 2 get store key --wait soon
     run 0 put store -- -key -5
