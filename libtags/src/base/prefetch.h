@@ -18,7 +18,7 @@ static inline void prefetch(const void *address)
 
 struct burst {
     size_t count;
-    const char *addresses[BURST];
+    const void *addresses[BURST];
 };
 
 static inline void burst_add(struct burst *burst, const void *address)
@@ -26,13 +26,11 @@ static inline void burst_add(struct burst *burst, const void *address)
     burst->addresses[burst->count++] = address;
 }
 
-/* Starts to fetch `lines` cache lines at each address, and empties the burst. */
-static inline void burst_fire(struct burst *burst, size_t lines)
+/* Starts to fetch each address, and empties the burst. */
+static inline void burst_fire(struct burst *burst)
 {
-    for (size_t line = 0; line < lines; line++) {
-        for (size_t i = 0; i < burst->count; i++) {
-            prefetch(burst->addresses[i] + line * 64);
-        }
+    for (size_t i = 0; i < burst->count; i++) {
+        prefetch(burst->addresses[i]);
     }
     burst->count = 0;
 }

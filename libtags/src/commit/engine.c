@@ -32,8 +32,8 @@ tags_status engine_open(struct engine *engine, const char *path, const tags_opti
         engine->crashed = header->lease_count > 0 || end.sequence > header->checkpoint.sequence;
         return recovery_read(&engine->header, &end);
     }
-    if (engine->device
-            .sparse) { /* a copy may lack the journal's reserve; get it if there is room */
+    /* A sparse copy may lack the journal's reserve; get it if there is room. */
+    if (engine->device.sparse) {
         device_fill(&engine->device, 0, FIXED_CHUNKS * CHUNK_BYTES);
     }
     TRY(recovery_write(&engine->writer, &end));

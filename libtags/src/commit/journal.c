@@ -138,6 +138,13 @@ static tags_status jump(struct journal *journal, unsigned slot, struct range seg
     return TAGS_OK;
 }
 
+/* Whether the open group's record, and a jump after it, fit in `room` bytes. */
+static bool record_fits(const struct pager *pager, const struct spans *spans, uint64_t room)
+{
+    return record_bound(pager, spans) + JUMP_BYTES <= room ||
+           record_size(pager, spans) + JUMP_BYTES <= room;
+}
+
 static tags_status make_room(struct journal *journal, const struct spans *spans)
 {
     struct view *view = &journal->heap->view;
@@ -151,16 +158,13 @@ static tags_status make_room(struct journal *journal, const struct spans *spans)
     tags_status status = take_segment(journal, size, &slot, &segment);
     if (status == TAGS_OK) {
         /* The allocation added lines, and may have changed more words of the group's own. */
-        uint64_t room = segment.end - segment.start;
-        size = record_bound(pager, spans) + JUMP_BYTES <= room ? 0 : record_size(pager, spans);
-        return size + JUMP_BYTES <= room
+        return record_fits(pager, spans, segment.end - segment.start)
                    ? jump(journal, slot, segment)
                    : fail(TAGS_LIMIT, "%s: the journal has no room for this group; try it again",
                           pager->device->path);
     }
     TRY(view->status);
-    if ((status != TAGS_FULL && status != TAGS_LIMIT) ||
-        record_size(pager, spans) + JUMP_BYTES > HOME_BYTES) {
+    if ((status != TAGS_FULL && status != TAGS_LIMIT) || !record_fits(pager, spans, HOME_BYTES)) {
         return status;
     }
     return journal_restart(journal, false);

@@ -102,7 +102,7 @@ static void prefetch_edited(const struct pager *pager, uint64_t from)
         burst_add(&burst,
                   pager_edited(pager, *undo_target(&pager->undo, stamp) >> DELTA_LINE_SHIFT));
     }
-    burst_fire(&burst, 1);
+    burst_fire(&burst);
 }
 
 uint64_t record_commit(const struct pager *pager, const struct spans *spans, uint64_t heap_chunks,

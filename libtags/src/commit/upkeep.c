@@ -194,9 +194,18 @@ void upkeep_request(struct upkeep *upkeep, bool at_once)
     }
     pthread_mutex_lock(&upkeep->sleep_lock);
     upkeep->wanted = true;
-    upkeep->urgent |= at_once;
+    upkeep->urgent = upkeep->urgent || at_once;
     pthread_cond_signal(&upkeep->wake);
     pthread_mutex_unlock(&upkeep->sleep_lock);
+}
+
+/* With `sleep_lock`: sleeps until `due_ms`, or until it is time to stop or *unless is set. */
+static void sleep_until(struct upkeep *upkeep, uint64_t due_ms, const _Atomic bool *unless)
+{
+    struct timespec due = clock_timespec(due_ms);
+    while (!*unless && !upkeep->stopping &&
+           pthread_cond_clockwait(&upkeep->wake, &upkeep->sleep_lock, CLOCK_MONOTONIC, &due) == 0) {
+    }
 }
 
 /* Returns false when it is time to stop. A request made during the last round has waited since. */
@@ -207,10 +216,7 @@ static bool await_round(struct upkeep *upkeep, uint64_t last_start)
         pthread_cond_wait(&upkeep->wake, &upkeep->sleep_lock);
         last_start = clock_ms();
     }
-    struct timespec due = clock_timespec(last_start + PERIOD_MS);
-    while (!upkeep->urgent && !upkeep->stopping &&
-           pthread_cond_clockwait(&upkeep->wake, &upkeep->sleep_lock, CLOCK_MONOTONIC, &due) == 0) {
-    }
+    sleep_until(upkeep, last_start + PERIOD_MS, &upkeep->urgent);
     upkeep->wanted = false;
     upkeep->urgent = false;
     bool go_on = !upkeep->stopping;
@@ -221,11 +227,8 @@ static bool await_round(struct upkeep *upkeep, uint64_t last_start)
 /* A store that is still being written would soon need its free space again. */
 static void give_back_when_idle(struct upkeep *upkeep)
 {
-    struct timespec due = clock_timespec(clock_ms() + IDLE_MS);
     pthread_mutex_lock(&upkeep->sleep_lock);
-    while (!upkeep->wanted && !upkeep->stopping &&
-           pthread_cond_clockwait(&upkeep->wake, &upkeep->sleep_lock, CLOCK_MONOTONIC, &due) == 0) {
-    }
+    sleep_until(upkeep, clock_ms() + IDLE_MS, &upkeep->wanted);
     bool more = !upkeep->stopping;
     pthread_mutex_unlock(&upkeep->sleep_lock);
     while (more && !upkeep->wanted && pthread_mutex_trylock(&upkeep->writer->turn) == 0) {

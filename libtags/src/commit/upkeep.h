@@ -33,7 +33,7 @@ struct upkeep {
     pthread_t thread;
     bool running;
     bool stopping;
-    bool urgent;
+    _Atomic bool urgent;
     _Atomic bool wanted; /* a round is due within the period */
 };
 

@@ -21,7 +21,7 @@ static void prefetch_buckets(tags_group *group, const struct lookup *lookups, si
         const struct probe *probe = &lookups[i].probe;
         burst_add(&burst, pager_locate(group->view, probe->segment.line + probe->home));
     }
-    burst_fire(&burst, 1);
+    burst_fire(&burst);
 }
 
 /* Brings started lookups to their first candidates, and starts to fetch those. */
@@ -79,11 +79,11 @@ static void prefetch_maps(struct view *view, const uint64_t *offsets, size_t cou
     for (size_t i = 0; i < count; i++) {
         burst_add(&burst, pager_locate(view, chunk_line(view, offsets[i] / CHUNK_BYTES)));
     }
-    burst_fire(&burst, 1);
+    burst_fire(&burst);
     for (size_t i = 0; i < count; i++) {
         burst_add(&burst, pager_locate(view, slab_line_of(view, offsets[i])));
     }
-    burst_fire(&burst, 1);
+    burst_fire(&burst);
 }
 
 struct window {
