@@ -38,6 +38,25 @@ TEST(test_listed_edge_has_its_label_and_bytes_on_request)
     tags_abort(group);
 }
 
+TEST(test_listing_resumes_after_any_rank)
+{
+    tags_edge all[PAGE];
+    tags_edge rest[PAGE];
+    size_t count;
+    tags_group *group = begin();
+    for (uint64_t key = 0; key < PAGE; key++) {
+        put_number(group, key, key);
+    }
+    OK(tags_list_edges(group, root, &(tags_cursor){0}, false, all, PAGE, &count));
+    for (size_t i = 0; i < PAGE; i++) {
+        tags_cursor cursor = tags_cursor_at(all[i].rank + 1);
+        OK(tags_list_edges(group, root, &cursor, false, rest, PAGE, &count));
+        assert_int_equal(count, PAGE - i - 1);
+        assert_true(count == 0 || rest[0].label.number == all[i + 1].label.number);
+    }
+    tags_abort(group);
+}
+
 /* Makes the root's table swell to several times its size and shrink again, as rounds go by. */
 static void churn(tags_group *group, uint64_t round)
 {
@@ -161,6 +180,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
         CASE(test_empty_listing_ends_at_once),
+        CASE(test_listing_resumes_after_any_rank),
         CASE(test_listed_edge_has_its_label_and_bytes_on_request),
         CASE(test_edges_are_listed_once_while_others_come_and_go),
         CASE(test_deleting_each_listed_edge_empties_the_source),

@@ -175,6 +175,18 @@ enum {
     TAGS_DEFAULT_MODE = TAGS_READ | TAGS_WRITE | TAGS_SECURE
 };
 
+/* An s-node's ID fits 58 bits, the low 26 of which are a number that no other s-node has now. */
+static inline uint64_t tags_pack_snode(tags_id snode)
+{
+    return snode.generation << 26 | snode.address >> 38;
+}
+
+static inline tags_id tags_unpack_snode(uint64_t packed)
+{
+    tags_id snode = {packed << 38, packed >> 26};
+    return snode;
+}
+
 /* The s-node that every store starts with; in a session, the session's root. */
 tags_status tags_root(tags_group *group, tags_id *root);
 
@@ -264,6 +276,7 @@ typedef struct tags_edge {
     tags_id dest;
     uint32_t magic;   /* the destination's */
     tags_bytes bytes; /* the destination's; empty for an s-node */
+    uint64_t rank;    /* set by a listing, which is in this order; below 2^62 */
 } tags_edge;
 
 /*
@@ -294,6 +307,13 @@ typedef struct tags_cursor {
     uint64_t position[3];
     bool done;
 } tags_cursor;
+
+/* The position in a listing of edges just before the first whose rank is at least `rank`. */
+static inline tags_cursor tags_cursor_at(uint64_t rank)
+{
+    tags_cursor cursor = {{rank << 2, 0, 0}, rank >> 62 != 0};
+    return cursor;
+}
 
 /*
  * Returns the next `capacity` edges of a source, in no useful order, or fewer at the end. Without

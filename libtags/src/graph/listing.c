@@ -91,6 +91,7 @@ tags_status tags_list_edges(tags_group *group, tags_id source, tags_cursor *curs
                                   min_u64(capacity - total, BATCH), listed);
         for (size_t i = 0; i < found; i++, total++) {
             edges[total].label = public_label(group, &listed[i].holder.label);
+            edges[total].rank = listed[i].hash >> 2;
             edge_describe(group, &listed[i].holder, with_bytes, &edges[total]);
         }
         TRY(group->view->status);
