@@ -37,7 +37,7 @@ extern "C" {
 typedef enum tags_status {
     TAGS_OK = 0,
     TAGS_NOT_FOUND,   /* no such edge, edge type or store */
-    TAGS_EXISTS,      /* the edge or edge type is already there */
+    TAGS_EXISTS,      /* the edge, edge type or store is already there */
     TAGS_IN_USE,      /* something still depends on what was to be deleted or closed */
     TAGS_BAD_ID,      /* a stale or invented ID, or one from a session that has ended */
     TAGS_WRONG_MAGIC, /* the node is not of the type that the caller expected */
@@ -66,6 +66,7 @@ typedef struct tags_options {
     bool create;             /* make the store, with mode 0600, if the path does not exist */
     bool read_only;          /* share the store with other readers, and never write to it */
     bool relaxed;            /* commits survive a kill at once, and power loss within a second */
+    bool init;               /* with `create`: the store must be new, and may be a block device */
     uint32_t lock_wait_ms;   /* how long to wait for another opener */
     uint32_t erase_wait_ms;  /* how long tags_sync waits for readers */
     const char *application; /* up to 15 bytes, recorded at creation and matched unless NULL */
@@ -73,10 +74,15 @@ typedef struct tags_options {
 
 #define TAGS_OPTIONS_INIT                                                                          \
     {                                                                                              \
-        sizeof(tags_options), false, false, false, 10000, 2000, NULL                               \
+        sizeof(tags_options), false, false, false, false, 10000, 2000, NULL                        \
     }
 
-/* `options` may be NULL. A store has one writing handle, or any number of read-only ones. */
+/*
+ * `options` may be NULL. A store has one writing handle, or any number of read-only ones.
+ *
+ * Only `init` makes a store on a block device, after reading all of it: TAGS_EXISTS unless it holds
+ * nothing but zeroes, and TAGS_BUSY if it is mounted. Later it is opened like a file.
+ */
 tags_status tags_open(const char *path, const tags_options *options, tags_store **store);
 
 /* Makes every commit durable, and every deleted byte zero on the device. */
@@ -88,7 +94,7 @@ tags_status tags_sync(tags_store *store);
  */
 tags_status tags_close(tags_store *store);
 
-/* As tags_close, but also removes the file if this handle created it. For a failed import. */
+/* As tags_close, but removes a file, or zeroes a device, if this handle created the store there. */
 tags_status tags_abandon(tags_store *store);
 
 typedef struct tags_stats {

@@ -43,7 +43,7 @@ tags_status engine_open(struct engine *engine, const char *path, const tags_opti
 
 tags_status engine_create(struct engine *engine, const char *path, const tags_options *options)
 {
-    TRY(device_create(&engine->device, path, (FIXED_CHUNKS + 1) * CHUNK_BYTES));
+    TRY(device_create(&engine->device, path, (FIXED_CHUNKS + 1) * CHUNK_BYTES, options->init));
     TRY(header_format(&engine->header, &engine->device, options->application));
     return assemble(engine, options, &engine->header.now.checkpoint);
 }

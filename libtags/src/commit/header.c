@@ -67,7 +67,8 @@ tags_status header_load(struct header_file *file, struct device *device, const c
         return match_application(file, application);
     }
     if (!is_store) {
-        return fail(TAGS_WRONG_FORMAT, "%s: not a Tags store", device->path);
+        return fail(TAGS_WRONG_FORMAT, "%s: not a Tags store%s", device->path,
+                    device->raw ? "; a device becomes one only through init" : "");
     }
     if (version != FORMAT_VERSION) {
         return fail(TAGS_WRONG_FORMAT,

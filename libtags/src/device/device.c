@@ -4,12 +4,12 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "device/lock.h"
+#include "device/raw.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,7 +38,7 @@ static tags_status start(struct device *device, const char *path, bool writable)
 static uint64_t wanted_map_size(const struct device *device)
 {
     struct statvfs volume;
-    if (!device->writable) {
+    if (!device->writable || device->raw) {
         return device->size;
     }
     if (fstatvfs(device->fd, &volume) != 0 || volume.f_blocks == 0) {
@@ -78,11 +78,21 @@ static tags_status map_file(struct device *device)
     }
 }
 
+static tags_status fail_claimed(const struct device *device)
+{
+    return fail(TAGS_BUSY, "%s: the device is mounted, or claimed by another program or driver",
+                device->path);
+}
+
 static tags_status open_synced(struct device *device, const char *name)
 {
     struct stat first;
     struct stat second;
-    device->synced_fd = open(name, O_WRONLY | O_DSYNC | O_CLOEXEC);
+    int flags = O_WRONLY | O_DSYNC | O_CLOEXEC;
+    device->synced_fd = device->raw ? raw_claim(name, flags) : open(name, flags);
+    if (device->synced_fd < 0 && errno == EBUSY) {
+        return fail_claimed(device);
+    }
     if (device->synced_fd < 0 || fstat(device->fd, &first) != 0 ||
         fstat(device->synced_fd, &second) != 0) {
         return fail_system(errno, device->path, "open");
@@ -99,8 +109,12 @@ static tags_status read_size(struct device *device)
     if (fstat(device->fd, &file) != 0) {
         return fail_system(errno, device->path, "open");
     }
+    if (S_ISBLK(file.st_mode)) {
+        return raw_measure(device);
+    }
     if (!S_ISREG(file.st_mode)) {
-        return fail(TAGS_WRONG_FORMAT, "%s: not a Tags store: not a regular file", device->path);
+        return fail(TAGS_WRONG_FORMAT, "%s: not a Tags store: not a regular file or block device",
+                    device->path);
     }
     if (file.st_nlink == 0) {
         return fail_system(ENOENT, device->path, "open");
@@ -121,7 +135,7 @@ tags_status device_open(struct device *device, const char *path, bool writable, 
     /* O_NONBLOCK, so that a FIFO is refused instead of waited for. */
     device->fd = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (device->fd < 0) {
-        return fail_system(errno, path, "open");
+        return errno == EBUSY ? fail_claimed(device) : fail_system(errno, path, "open");
     }
     TRY(lock_acquire(device->fd, path, writable, wait_ms));
     TRY(read_size(device));
@@ -131,48 +145,47 @@ tags_status device_open(struct device *device, const char *path, bool writable, 
     return map_file(device);
 }
 
-tags_status device_create(struct device *device, const char *path, uint64_t size)
+static tags_status create_file(struct device *device, const char *path, uint64_t size)
 {
     TRY(start(device, path, true));
-    char *draft = NULL;
-    if (asprintf(&draft, "%s/.tags-XXXXXX", device->directory) < 0) {
-        return fail_system(ENOMEM, path, "create");
+    int error = draft_open(&device->draft, device->directory, &device->fd);
+    if (error != 0) {
+        return fail_system(error, path, "create");
     }
-    device->fd = mkostemp(draft, O_CLOEXEC);
-    if (device->fd < 0) {
-        tags_status status = fail_system(errno, path, "create");
-        free(draft);
-        return status;
-    }
-    device->draft = draft;
     TRY(lock_acquire(device->fd, path, true, 0));
-    TRY(open_synced(device, draft));
+    TRY(open_synced(device, device->draft.name));
     TRY(device_grow(device, size));
     return map_file(device);
 }
 
-static tags_status sync_directory(const struct device *device)
+tags_status device_create(struct device *device, const char *path, uint64_t size, bool allow_raw)
 {
-    int fd = open(device->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int error = fd >= 0 && fsync(fd) == 0 ? 0 : errno;
-    if (fd >= 0) {
-        close(fd);
+    struct stat file;
+    if (!allow_raw || stat(path, &file) != 0) {
+        return create_file(device, path, size);
     }
-    return error == 0 ? TAGS_OK : fail_system(error, device->directory, "sync");
+    if (!S_ISBLK(file.st_mode)) {
+        TRY(start(device, path, true));
+        return fail_system(EEXIST, path, "create");
+    }
+    TRY(device_open(device, path, true, 0));
+    return device->raw ? raw_prepare(device, size) : fail_system(EEXIST, path, "create");
 }
 
 tags_status device_publish(struct device *device)
 {
-    if (renameat2(AT_FDCWD, device->draft, AT_FDCWD, device->path, RENAME_NOREPLACE) != 0) {
-        return fail_system(errno, device->path, "create");
+    if (device->raw) {
+        return TAGS_OK;
     }
-    free(device->draft);
-    device->draft = NULL;
-    return sync_directory(device);
+    int error = draft_publish(&device->draft, device->fd, device->directory, device->path);
+    return error == 0 ? TAGS_OK : fail_system(error, device->path, "create");
 }
 
-tags_status device_remove(struct device *device)
+tags_status device_remove(struct device *device, uint64_t used)
 {
+    if (device->raw) {
+        return raw_wipe(device, used);
+    }
     return unlink(device->path) == 0 ? TAGS_OK : fail_system(errno, device->path, "remove");
 }
 
@@ -182,9 +195,7 @@ void device_close(struct device *device)
     if (device->map != NULL) {
         munmap(device->map, device->map_size);
     }
-    if (device->draft != NULL) {
-        unlink(device->draft);
-    }
+    draft_discard(&device->draft);
     if (device->synced_fd >= 0) {
         close(device->synced_fd);
     }
@@ -192,7 +203,6 @@ void device_close(struct device *device)
         lock_release(device->fd);
         close(device->fd);
     }
-    free(device->draft);
     free(device->directory);
     free(device->path);
 }
@@ -218,6 +228,9 @@ static int allocate(const struct device *device, uint64_t offset, uint64_t size)
 
 void device_punch(struct device *device, uint64_t offset, uint64_t size)
 {
+    if (device->raw) {
+        return;
+    }
     device->sparse = true;
     fallocate(device->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
@@ -230,6 +243,9 @@ tags_status device_fill(struct device *device, uint64_t offset, uint64_t size)
 
 tags_status device_grow(struct device *device, uint64_t size)
 {
+    if (device->raw) {
+        return fail_system(ENOSPC, device->path, "grow");
+    }
     if (size > TAGS_MAX_STORE_SIZE) {
         return fail(TAGS_LIMIT, "%s: a store cannot grow past 4 TiB", device->path);
     }
@@ -255,6 +271,9 @@ tags_status device_grow(struct device *device, uint64_t size)
 
 tags_status device_shrink(struct device *device, uint64_t size)
 {
+    if (device->raw) {
+        return TAGS_OK;
+    }
     prefault_finish(&device->prefault);
     if (ftruncate(device->fd, (off_t)size) != 0) {
         return fail_system(errno, device->path, "truncate");

@@ -1,7 +1,8 @@
-/* The store's file: opening, mapping, writing and syncing. */
+/* The store's file or block device: opening, mapping, writing and syncing. */
 #ifndef TAGS_DEVICE_H
 #define TAGS_DEVICE_H
 
+#include "device/draft.h"
 #include "device/prefault.h"
 
 #include <tags/tags.h>
@@ -10,11 +11,12 @@
 
 struct device {
     char *path;
-    char *directory;
-    char *draft; /* the name of a new file until it is published */
+    char *directory; /* of the file; for a block device, one that will do for scratch files */
+    struct draft_file draft;
     int fd;
     int synced_fd; /* O_DSYNC. Its own descriptor, so that it cannot swallow fd's sync errors */
     bool writable;
+    bool raw;     /* a block device: it neither grows nor shrinks, and has no holes */
     bool sparse;  /* wholly free chunks may be holes */
     uint8_t *map; /* never moves: it is mapped at its largest size */
     uint64_t map_size;
@@ -26,12 +28,14 @@ struct device {
 
 /* Whether these succeed or not, the device must be closed. */
 tags_status device_open(struct device *device, const char *path, bool writable, uint32_t wait_ms);
-tags_status device_create(struct device *device, const char *path, uint64_t size);
+tags_status device_create(struct device *device, const char *path, uint64_t size, bool allow_raw);
 void device_close(struct device *device);
 
 /* Gives a created file its name. TAGS_EXISTS if another has taken it. */
 tags_status device_publish(struct device *device);
-tags_status device_remove(struct device *device);
+
+/* Unlinks a file. Of a block device, zeroes the first `used` bytes. */
+tags_status device_remove(struct device *device, uint64_t used);
 
 /* Lets a read-only opener store to the mapping without changing the file. */
 tags_status device_map_privately(struct device *device);

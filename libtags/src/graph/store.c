@@ -78,6 +78,9 @@ static tags_status check_options(const tags_options *options)
     if (options->create && options->read_only) {
         return fail_plainly(TAGS_INVALID, "a store cannot be created read-only");
     }
+    if (options->init && !options->create) {
+        return fail_plainly(TAGS_INVALID, "the option `init` needs `create`");
+    }
     if (options->application != NULL &&
         strlen(options->application) >= sizeof((struct header){0}).application) {
         return fail_plainly(TAGS_LIMIT, "an application's name has at most 15 bytes");
@@ -91,6 +94,9 @@ tags_status tags_open(const char *path, const tags_options *options, tags_store 
     options = options != NULL ? options : &defaults;
     *store = NULL;
     TRY(check_options(options));
+    if (options->init) {
+        return attempt(create, path, options, store);
+    }
     tags_status status = TAGS_EXISTS;
     /* Another process may create the store, or abandon it, between our two steps. */
     for (unsigned tries = 0; status == TAGS_EXISTS && tries < 8; tries++) {
@@ -119,7 +125,7 @@ static tags_status close_store(tags_store *store, bool abandon)
     }
     tags_status status = engine_shut_down(engine);
     if (status == TAGS_OK && abandon && store->created) {
-        status = device_remove(&engine->device);
+        status = device_remove(&engine->device, engine->writer.journal.tail.heap_end);
     }
     destroy(store);
     return status;
