@@ -13,6 +13,7 @@
 tags_store *store;
 tags_id root;
 tags_type type;
+bool left_damaged;
 
 static char folder[PATH_MAX];
 static uint64_t noise_words[(MAX_DATA_SIZE + MIB) / sizeof(uint64_t)];
@@ -41,11 +42,24 @@ int set_up(void **state)
     return 0;
 }
 
+void print_finding(void *context, const char *finding)
+{
+    (void)context;
+    print_error("%s\n", finding);
+}
+
+static tags_status check_if_open(void)
+{
+    return store == NULL || left_damaged ? TAGS_OK : tags_check(store, print_finding, NULL);
+}
+
 int tear_down(void **state)
 {
     (void)state;
+    tags_status checked = check_if_open();
     tags_status status = tags_close(store);
     store = NULL;
+    left_damaged = false;
     DIR *listing = opendir(".");
     if (listing == NULL) {
         return -1;
@@ -57,6 +71,7 @@ int tear_down(void **state)
     if (chdir("/") != 0 || rmdir(folder) != 0) {
         return -1;
     }
+    OK(checked);
     OK(status);
     return 0;
 }
@@ -86,6 +101,7 @@ tags_options options_for(enum open_mode mode)
 
 void close_store(void)
 {
+    OK(check_if_open());
     tags_status status = tags_close(store);
     store = NULL;
     OK(status);

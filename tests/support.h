@@ -25,6 +25,10 @@ extern tags_store *store;
 extern tags_id root;
 extern tags_type type;
 
+/* The store must pass tags_check when the fixture closes it, unless the test sets this. */
+extern bool left_damaged;
+void print_finding(void *context, const char *finding);
+
 int set_up(void **state);
 int tear_down(void **state);
 

@@ -169,6 +169,7 @@ TEST(test_damage_in_a_large_node_is_found_by_the_part_that_covers_it)
     write_file(STORE_PATH, image.data, image.size);
     free(image.data);
     reopen(READ_ONLY);
+    left_damaged = true;
     group = begin_read();
     OK(tags_read_part(group, leaf, 0, 0, 1000, &bytes));
     EXPECT(TAGS_DAMAGED, tags_read_part(group, leaf, 0, bad, 1, &bytes));

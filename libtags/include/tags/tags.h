@@ -110,6 +110,19 @@ typedef struct tags_stats {
 
 tags_status tags_get_stats(tags_store *store, tags_stats *stats);
 
+/* ---- Maintenance ---- */
+
+/* Takes one line of plain ASCII, valid during the call. It must not use the store. */
+typedef void tags_reporter(void *context, const char *finding);
+
+/*
+ * Verifies every checksum and invariant of one committed version, that no space is leaked or owned
+ * twice, and that erased space is zero. Passes each finding to `report`, which may be NULL, and
+ * returns TAGS_DAMAGED if there was any. It changes nothing, and other threads may write
+ * meanwhile; it passes over free space while one of them keeps a group open for long.
+ */
+tags_status tags_check(tags_store *store, tags_reporter *report, void *context);
+
 /* ---- Groups ---- */
 
 typedef struct tags_group tags_group;

@@ -2,7 +2,9 @@
 #ifndef TAGS_BITS_H
 #define TAGS_BITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
@@ -78,6 +80,11 @@ static inline unsigned take_run(uint64_t *word, unsigned *first)
     *first = lowest_bit(run);
     *word = rest;
     return highest_bit(run) + 1 - *first;
+}
+
+static inline bool is_zero(const uint8_t *bytes, uint64_t size)
+{
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
 #endif

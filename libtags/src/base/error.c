@@ -61,6 +61,6 @@ tags_status fail_system(int error, const char *path, const char *action)
 
 tags_status fail_damaged(const char *path, const char *what, uint64_t offset)
 {
-    return fail(TAGS_DAMAGED, "%s: damaged %s at byte %" PRIu64 "; restore the store from a copy",
-                path, what, offset);
+    return fail(TAGS_DAMAGED, "%s: damaged %s at byte %" PRIu64 "; " DAMAGE_ADVICE, path, what,
+                offset);
 }

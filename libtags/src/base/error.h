@@ -13,6 +13,8 @@ tags_status fail_plainly(tags_status status, const char *text);
 /* "PATH: cannot ACTION: CAUSE", with the status that suits the errno. */
 __attribute__((cold)) tags_status fail_system(int error, const char *path, const char *action);
 
+#define DAMAGE_ADVICE "`check` lists the damage, and `salvage` copies what is intact"
+
 __attribute__((cold)) tags_status fail_damaged(const char *path, const char *what, uint64_t offset);
 
 /* Returns from the calling function if `call` fails. */

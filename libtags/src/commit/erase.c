@@ -84,11 +84,6 @@ tags_status erase_zero(struct device *device, const struct harvest *harvest)
     return TAGS_OK;
 }
 
-static bool is_zero(const uint8_t *bytes, uint64_t size)
-{
-    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 tags_status erase_strays(struct view *view, struct range lease)
 {
     struct device *device = view->pager->device;

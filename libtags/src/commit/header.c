@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-static uint64_t header_checksum(const struct header *header)
+uint64_t header_checksum(const struct header *header)
 {
     return checksum(header, offsetof(struct header, checksum), 0);
 }

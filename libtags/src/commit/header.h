@@ -14,6 +14,8 @@ struct header_file {
     struct header now;    /* `application`, `seed` and `secret` never change, and need no lock */
 };
 
+uint64_t header_checksum(const struct header *header);
+
 /* Fills in the header of a new store, without writing it. */
 tags_status header_format(struct header_file *file, struct device *device, const char *application);
 

@@ -28,7 +28,7 @@ bool journal_wants_checkpoint(struct journal *journal)
     return true;
 }
 
-static struct range segment_at(struct view *view, unsigned slot)
+struct range segment_at(struct view *view, unsigned slot)
 {
     uint64_t word = pager_word(view, ROOT_SEGMENTS, slot);
     uint64_t start = (word & UINT32_MAX) * PAGE_BYTES;

@@ -28,6 +28,9 @@ struct journal {
 /* Writes the open group's record: through `stage` if there is one and it fits, else mapped. */
 tags_status journal_append(struct journal *journal, const struct spans *spans, void *stage);
 
+/* The segment in a slot of the list, or an empty range. */
+struct range segment_at(struct view *view, unsigned slot);
+
 /* In a group: frees the segments that a checkpoint has passed and that are not worth keeping. */
 void journal_trim(struct journal *journal);
 

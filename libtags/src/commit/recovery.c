@@ -12,8 +12,7 @@ tags_status recovery_scan(const struct header_file *header, struct journal_mark 
     *end = header->now.checkpoint;
     if (end->heap_end > device_size(device)) {
         return fail(TAGS_DAMAGED,
-                    "%s: cut short at byte %" PRIu64 " of %" PRIu64
-                    "; restore the store from a copy",
+                    "%s: cut short at byte %" PRIu64 " of %" PRIu64 "; " DAMAGE_ADVICE,
                     device->path, device_size(device), end->heap_end);
     }
     /* A jump counts only with the commit after it, since that commit allocates its segment. */

@@ -63,12 +63,6 @@ void lookup_advance(tags_group *group, struct lookup *lookup)
     lookup->candidate = table_next(group->view, &lookup->probe);
 }
 
-static inline bool same_label(const struct stored_label *a, const struct stored_label *b)
-{
-    return a->size == b->size && a->type == b->type && a->named == b->named &&
-           memcmp(a->bytes, b->bytes, a->size) == 0;
-}
-
 bool lookup_finish(tags_group *group, const struct place *source, struct lookup *lookup,
                    struct node *holder)
 {
@@ -85,7 +79,7 @@ bool lookup_finish(tags_group *group, const struct place *source, struct lookup 
     return false;
 }
 
-static tags_id link_dest(const struct node *link)
+tags_id link_dest(const struct node *link)
 {
     tags_id dest = {0};
     memcpy(&dest, link->data, min_u64(link->size, sizeof dest));

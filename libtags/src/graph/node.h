@@ -4,6 +4,8 @@
 
 #include "commit/writer.h"
 
+#include <string.h>
+
 /* A label as it is stored. A number is its little-endian bytes, without the high zeroes. */
 struct stored_label {
     const uint8_t *bytes;
@@ -36,6 +38,12 @@ static inline uint64_t offset_in(uint64_t address)
 static inline uint32_t snode_in(uint64_t address)
 {
     return (uint32_t)(address >> GRANULE_BITS);
+}
+
+static inline bool same_label(const struct stored_label *a, const struct stored_label *b)
+{
+    return a->size == b->size && a->type == b->type && a->named == b->named &&
+           memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
 /* Stores a node and sets its address. Returns false, with the view spoiled, if it cannot. */

@@ -2,15 +2,6 @@
 
 #include "heap/pool.h"
 
-#define HEIGHT_BITS 2
-#define MAX_HEIGHT 3
-#define FAN_OUT (PAGE_LINES * LINE_WORDS)
-
-static unsigned height_of(uint64_t array)
-{
-    return array & MAX_HEIGHT;
-}
-
 /* Which child of a page at `height` leads to `index`. Spelled out, to divide by constants. */
 static inline uint64_t child_of(uint64_t index, unsigned height)
 {
@@ -19,15 +10,6 @@ static inline uint64_t child_of(uint64_t index, unsigned height)
         return page % FAN_OUT;
     }
     return (height == 2 ? page / FAN_OUT : page / FAN_OUT / FAN_OUT) % FAN_OUT;
-}
-
-static uint64_t capacity_of(uint64_t array)
-{
-    uint64_t lines = PAGE_LINES;
-    for (unsigned height = height_of(array); height > 0; height--) {
-        lines *= FAN_OUT;
-    }
-    return lines;
 }
 
 uint64_t array_line(struct view *view, uint64_t array, uint64_t index)

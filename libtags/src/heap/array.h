@@ -7,6 +7,24 @@
 
 #include "pager/pager.h"
 
+#define HEIGHT_BITS 2
+#define MAX_HEIGHT 3
+#define FAN_OUT (PAGE_LINES * LINE_WORDS)
+
+static inline unsigned height_of(uint64_t array)
+{
+    return array & MAX_HEIGHT;
+}
+
+static inline uint64_t capacity_of(uint64_t array)
+{
+    uint64_t lines = PAGE_LINES;
+    for (unsigned height = height_of(array); height > 0; height--) {
+        lines *= FAN_OUT;
+    }
+    return lines;
+}
+
 uint64_t array_line(struct view *view, uint64_t array, uint64_t index);
 
 /* Like array_line, but adds a page of zeroes where there is none. */

@@ -26,24 +26,20 @@ static uint64_t blocks_of(uint64_t free, unsigned order)
     return free & starts[order];
 }
 
-/* The bits of the pages from *page to `end` that share its chunk. Moves *page past them. */
-static uint64_t next_mask(uint64_t *page, uint64_t end)
+uint64_t buddy_hints(uint64_t free)
 {
-    uint64_t first = *page % CHUNK_PAGES;
-    uint64_t count = min_u64(end - *page, CHUNK_PAGES - first);
-    *page += count;
-    return low_bits(count) << first;
+    uint64_t hints = 0;
+    for (unsigned order = 0; order <= PAGE_ORDER && blocks_of(free, order) != 0; order++) {
+        hints |= HINT_ORDER(order);
+    }
+    return hints;
 }
 
 static void mark_free(struct view *view, uint64_t number, uint64_t mask)
 {
     struct chunk *chunk = chunk_edit(view, number);
     chunk->free |= mask;
-    uint64_t hints = 0;
-    for (unsigned order = 0; order <= PAGE_ORDER && blocks_of(chunk->free, order) != 0; order++) {
-        hints |= HINT_ORDER(order);
-    }
-    chunk_hint(view, number, hints);
+    chunk_hint(view, number, buddy_hints(chunk->free));
 }
 
 static bool mark_used(struct view *view, uint64_t first, uint64_t pages)

@@ -31,6 +31,9 @@ void buddy_release(struct view *view, uint64_t chunk_number, uint64_t mask);
 /* Between groups: gives the next long run of free chunks back to the file system, if any. */
 bool buddy_give_back(struct buddy *buddy);
 
+/* The hints that a chunk with these free pages must have. */
+uint64_t buddy_hints(uint64_t free);
+
 /* Hands every stained page to the eraser. */
 void buddy_scrub(struct view *view);
 

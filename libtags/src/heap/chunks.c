@@ -34,17 +34,7 @@ static uint64_t read_level(struct view *view, unsigned level, uint64_t index, ui
     return line;
 }
 
-static uint64_t union_of(const uint64_t *words)
-{
-    uint64_t all = 0;
-    for (unsigned i = 0; i < LINE_WORDS; i++) {
-        all |= words[i];
-    }
-    return all;
-}
-
-/* The top level is a single line. */
-static unsigned levels_for(uint64_t chunks)
+unsigned levels_for(uint64_t chunks)
 {
     unsigned levels = 1;
     for (uint64_t reach = LINE_WORDS; reach < chunks && levels < SUMMARY_LEVELS; levels++) {

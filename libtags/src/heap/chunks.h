@@ -6,9 +6,31 @@
 #ifndef TAGS_CHUNKS_H
 #define TAGS_CHUNKS_H
 
+#include "base/bits.h"
 #include "pager/pager.h"
 
 #define NO_CHUNK UINT64_MAX
+
+/* The bits of the pages from *page to `end` that share its chunk. Moves *page past them. */
+static inline uint64_t next_mask(uint64_t *page, uint64_t end)
+{
+    uint64_t first = *page % CHUNK_PAGES;
+    uint64_t count = min_u64(end - *page, CHUNK_PAGES - first);
+    *page += count;
+    return low_bits(count) << first;
+}
+
+static inline uint64_t union_of(const uint64_t *words)
+{
+    uint64_t all = 0;
+    for (unsigned i = 0; i < LINE_WORDS; i++) {
+        all |= words[i];
+    }
+    return all;
+}
+
+/* The levels of a summary, the top one of which is a single line. */
+unsigned levels_for(uint64_t chunks);
 
 uint64_t chunks_count(struct view *view);
 
