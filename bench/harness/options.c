@@ -27,6 +27,8 @@ static const char usage[] =
     "  --engines A,B    only these engines\n"
     "  --workloads A,B  only these workloads\n"
     "  --dir D          where to make the temporary stores (the current directory)\n"
+    "  --device PATH    add tagkv-device to kv: tagkv on this block device, which must hold\n"
+    "                   only zeroes, and is zeroed again after each trial\n"
     "  --wordnet D      where WordNet's data files are (/usr/share/wordnet)\n"
     "  --json           print one JSON object for each row\n"
     "  --help           print this\n";
@@ -43,15 +45,11 @@ static uint32_t parse_number(const char *option, const char *text, uint32_t leas
 void options_parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"records", required_argument, NULL, 'n'},
-        {"runs", required_argument, NULL, 'r'},
-        {"engines", required_argument, NULL, 'e'},
-        {"workloads", required_argument, NULL, 'w'},
-        {"dir", required_argument, NULL, 'd'},
-        {"wordnet", required_argument, NULL, 'W'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"records", required_argument, NULL, 'n'}, {"runs", required_argument, NULL, 'r'},
+        {"engines", required_argument, NULL, 'e'}, {"workloads", required_argument, NULL, 'w'},
+        {"dir", required_argument, NULL, 'd'},     {"device", required_argument, NULL, 'D'},
+        {"wordnet", required_argument, NULL, 'W'}, {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
     };
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         switch (option) {
@@ -69,6 +67,9 @@ void options_parse(int argc, char **argv)
             break;
         case 'd':
             options.directory = optarg;
+            break;
+        case 'D':
+            options.device = optarg;
             break;
         case 'W':
             options.wordnet = optarg;

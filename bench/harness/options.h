@@ -17,6 +17,7 @@ struct options {
     const char *engines;   /* separated by commas, or NULL for all */
     const char *workloads; /* likewise */
     const char *directory;
+    const char *device; /* or NULL */
     const char *wordnet;
 };
 

@@ -91,10 +91,16 @@ static void add_row(struct row *rows, size_t *count, const struct sample *sample
     ++*count;
 }
 
+/* Another way to run our engine is named after it, as in "tagkv-device", and is no peer. */
+static bool is_variant(const struct row *row, const char *ours)
+{
+    return strncmp(row->engine, ours, strlen(ours)) == 0;
+}
+
 static void find_peers(struct row *ours, const struct row *rows, size_t count)
 {
     for (const struct row *peer = rows; peer < rows + count; peer++) {
-        if (peer == ours || !same(peer->workload, ours->workload))
+        if (is_variant(peer, ours->engine) || !same(peer->workload, ours->workload))
             continue;
         if (ours->best_peer == NULL || peer->rate.median > ours->best_peer->rate.median)
             ours->best_peer = peer;
@@ -130,12 +136,13 @@ static void print_json(const struct row *row)
 static void print_rate(const struct row *row, bool first_of_table)
 {
     if (first_of_table)
-        printf("\n%-15s %-8s %10s %21s %7s %8s %8s\n", "workload", "engine", "ops/s", "range",
+        printf("\n%-15s %-12s %10s %21s %7s %8s %8s\n", "workload", "engine", "ops/s", "range",
                "CPU s", "anon MiB", "disk MiB");
     char range[64];
     snprintf(range, sizeof range, "%.0f-%.0f", row->rate.least, row->rate.most);
-    printf("%-15s %-8s %10.0f %21s %7.2f %8.0f %8.0f", row->workload, row->engine, row->rate.median,
-           range, row->cpu_seconds, row->memory_bytes / MIB, row->disk_bytes / MIB);
+    printf("%-15s %-12s %10.0f %21s %7.2f %8.0f %8.0f", row->workload, row->engine,
+           row->rate.median, range, row->cpu_seconds, row->memory_bytes / MIB,
+           row->disk_bytes / MIB);
     if (row->best_peer != NULL)
         printf("  %.2fx %s", ratio(row, row->best_peer), row->best_peer->engine);
     if (row->leveldb != row->best_peer && row->leveldb != NULL)

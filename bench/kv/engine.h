@@ -46,6 +46,7 @@ static inline bool pair_matches(const struct pair *pair, const void *value, size
 }
 
 extern const struct kv_engine tagkv_engine;
+extern const struct kv_engine tagkv_device_engine;
 extern const struct kv_engine leveldb_engine;
 extern const struct kv_engine rocksdb_engine;
 extern const struct kv_engine lmdb_engine;

@@ -18,7 +18,7 @@ enum {
 };
 
 static const struct kv_engine *const engines[] = {
-    &tagkv_engine,   &leveldb_engine,
+    &tagkv_engine,   &tagkv_device_engine, &leveldb_engine,
 #ifdef HAVE_ROCKSDB
     &rocksdb_engine,
 #endif
@@ -179,6 +179,7 @@ static void run_once(uint32_t records)
         for (size_t i = 0; i < COUNT(engines); i++) {
             struct job job = {engines[i], records};
             if (engine_wanted(job.engine->name) &&
+                (job.engine != &tagkv_device_engine || options.device != NULL) &&
                 needed(&job, trials[trial].rates, trials[trial].figures))
                 trial_run(job.engine->name, trials[trial].body, &job);
         }
@@ -193,6 +194,9 @@ void kv_suite(void)
     options_check_names(names, "insert,get,get-missing,get-batch,overwrite,delete,insert-single,"
                                "insert-durable,durable-threads,file-size-overwritten,"
                                "open-after-close,open-after-kill," LOAD_FIGURES "," SCALE_FIGURES);
+    if (options.device == NULL && options.engines != NULL &&
+        engine_wanted(tagkv_device_engine.name))
+        fail("the engine tagkv-device needs --device");
     pairs_prepare();
     trials_repeat(run_once);
     report_print(tagkv_engine.name);

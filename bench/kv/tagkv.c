@@ -1,6 +1,7 @@
 /* tagkv with its defaults, but for `relaxed` in the relaxed rows. */
 #include <tags/tagkv.h>
 
+#include "harness/options.h"
 #include "harness/require.h"
 #include "kv/engine.h"
 
@@ -16,13 +17,26 @@ static tags_bytes value_of(const struct pair *pair)
     return (tags_bytes){pair->value, pair->value == NULL ? 0 : VALUE_SIZE};
 }
 
+static void create(const char *path, bool init, bool durable)
+{
+    tags_options settings = TAGS_OPTIONS_INIT;
+    settings.create = true;
+    settings.init = init;
+    settings.relaxed = !durable;
+    require(tagkv_open(path, &settings, &db));
+}
+
 static void open_store(const char *path, uint32_t records, bool durable)
 {
     (void)records;
-    tags_options settings = TAGS_OPTIONS_INIT;
-    settings.create = true;
-    settings.relaxed = !durable;
-    require(tagkv_open(path, &settings, &db));
+    create(path, false, durable);
+}
+
+static void init_device(const char *path, uint32_t records, bool durable)
+{
+    (void)path;
+    (void)records;
+    create(options.device, true, durable);
 }
 
 static void put(const struct pair *pair)
@@ -83,6 +97,11 @@ static void close_store(void)
     require(tagkv_close(db));
 }
 
+static void wipe_device(void)
+{
+    require(tagkv_abandon(db));
+}
+
 const struct kv_engine tagkv_engine = {
     .name = "tagkv",
     .open = open_store,
@@ -92,4 +111,15 @@ const struct kv_engine tagkv_engine = {
     .check_batch = check_batch,
     .sync = sync_store,
     .close = close_store,
+};
+
+const struct kv_engine tagkv_device_engine = {
+    .name = "tagkv-device",
+    .open = init_device,
+    .put = put,
+    .write_batch = write_batch,
+    .check = check,
+    .check_batch = check_batch,
+    .sync = sync_store,
+    .close = wipe_device,
 };
