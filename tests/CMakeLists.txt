@@ -1,6 +1,6 @@
 find_library(TAGS_CMOCKA cmocka REQUIRED)
 
-add_library(test-support STATIC support.c)
+add_library(test-support STATIC support.c keys.c volume.c)
 target_link_libraries(test-support PUBLIC tags ${TAGS_CMOCKA} ${TAGS_MALLOC})
 
 foreach(topic model crash damage threads erasure space faults listing batches rules groups sessions store)
@@ -10,6 +10,16 @@ foreach(topic model crash damage threads erasure space faults listing batches ru
 endforeach()
 target_link_options(test_faults PRIVATE
                     LINKER:--wrap=posix_fallocate,--wrap=fdatasync,--wrap=pwrite)
+
+foreach(topic raw full)
+    add_executable(test_${topic} test_${topic}.c)
+    target_link_libraries(test_${topic} PRIVATE test-support)
+    add_test(NAME ${topic} COMMAND test_${topic})
+    set_tests_properties(${topic} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+add_test(NAME full-cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_full.sh $<TARGET_FILE:tagkv-cli>)
+set_tests_properties(full-cli PROPERTIES SKIP_RETURN_CODE 77)
+target_link_options(test_raw PRIVATE LINKER:--wrap=pwrite)
 
 add_executable(test_tagkv test_tagkv.c)
 target_link_libraries(test_tagkv PRIVATE tagkv ${TAGS_CMOCKA} ${TAGS_MALLOC})

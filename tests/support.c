@@ -18,6 +18,14 @@ bool left_damaged;
 static char folder[PATH_MAX];
 static uint64_t noise_words[(MAX_DATA_SIZE + MIB) / sizeof(uint64_t)];
 
+void name_root_and_type(void)
+{
+    tags_group *group = begin();
+    OK(tags_root(group, &root));
+    OK(tags_create_edge_type(group, "test", &type));
+    OK(tags_commit(group));
+}
+
 int set_up(void **state)
 {
     (void)state;
@@ -35,10 +43,7 @@ int set_up(void **state)
     tags_options options = options_for(DURABLE);
     options.create = true;
     OK(tags_open(STORE_PATH, &options, &store));
-    tags_group *group = begin();
-    OK(tags_root(group, &root));
-    OK(tags_create_edge_type(group, "test", &type));
-    OK(tags_commit(group));
+    name_root_and_type();
     return 0;
 }
 
@@ -86,6 +91,13 @@ void expect_status(tags_status wanted, tags_status got, const char *call, const 
     }
     if (got != TAGS_OK) {
         assert_true(tags_message()[0] != '\0');
+    }
+}
+
+void assert_said(const char *words)
+{
+    if (strstr(tags_message(), words) == NULL) {
+        fail_msg("the message was \"%s\", without \"%s\"", tags_message(), words);
     }
 }
 

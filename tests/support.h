@@ -32,6 +32,9 @@ void print_finding(void *context, const char *finding);
 int set_up(void **state);
 int tear_down(void **state);
 
+/* Sets `root` and `type` for a new store. */
+void name_root_and_type(void);
+
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
@@ -45,6 +48,9 @@ int tear_down(void **state);
 
 void expect_status(tags_status wanted, tags_status got, const char *call, const char *file,
                    int line);
+
+/* The latest message must contain these words. */
+void assert_said(const char *words);
 
 enum open_mode {
     DURABLE,

@@ -1,5 +1,5 @@
 /* A full disk and a failing device, played by wrappers that the linker puts around libc. */
-#include "support.h"
+#include "keys.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -57,61 +57,12 @@ static int end_faults_and_tear_down(void **state)
 
 #define FAULT_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, end_faults_and_tear_down)
 
-/* Puts `count` leaves from `first` on, in one group. */
-static tags_status try_commit(uint64_t first, uint64_t count, size_t size)
-{
-    tags_group *group;
-    tags_status status = tags_begin(store, &group);
-    if (status != TAGS_OK) {
-        return status;
-    }
-    for (uint64_t key = first; key < first + count && status == TAGS_OK; key++) {
-        status = tags_put_leaf(group, root, numbered(key), 0, noise(key, size), NULL);
-    }
-    if (status != TAGS_OK) {
-        EXPECT(status, tags_commit(group));
-        return status;
-    }
-    return tags_commit(group);
-}
-
-/* The root must hold the keys from 0 up, and no others. Returns how many. */
-static uint64_t check_keys(size_t size)
-{
-    tags_group *group = begin_read();
-    uint64_t count = info_of(group, root).edges;
-    for (uint64_t key = 0; key < count; key++) {
-        assert_leaf(group, root, numbered(key), noise(key, size));
-    }
-    tags_abort(group);
-    return count;
-}
-
 static uint64_t fill_the_disk(size_t size)
 {
     uint64_t count = 4 * MIB / (size + 50);
     OK(try_commit(0, count, size));
     disk_full = true;
-    for (uint64_t batch = 256; batch > 0; batch /= 4) {
-        tags_status status;
-        while ((status = try_commit(count, batch, size)) == TAGS_OK) {
-            count += batch;
-        }
-        EXPECT(TAGS_FULL, status);
-    }
-    assert_int_equal(check_keys(size), count);
-    return count;
-}
-
-static void delete_keys(uint64_t count, uint64_t batch)
-{
-    for (uint64_t key = 0; key < count;) {
-        tags_group *group = begin();
-        for (uint64_t i = 0; i < batch && key < count; i++, key++) {
-            OK(tags_delete_edge(group, root, numbered(key)));
-        }
-        OK(tags_commit(group));
-    }
+    return fill_until_full(count, size);
 }
 
 TEST(test_writes_resume_when_the_disk_has_room_again)
@@ -126,7 +77,7 @@ TEST(test_writes_resume_when_the_disk_has_room_again)
 TEST(test_deletes_work_on_a_full_disk_and_make_room)
 {
     reopen(RELAXED);
-    delete_keys(fill_the_disk(100), 1);
+    delete_keys(0, fill_the_disk(100), 1);
     OK(tags_sync(store));
     OK(try_commit(0, 1000, 100));
     assert_int_equal(check_keys(100), 1000);
@@ -142,9 +93,19 @@ TEST(test_store_on_a_full_disk_reopens_and_empties_by_thousands)
     }
     EXPECT(TAGS_FULL, tags_commit(group));
     assert_int_equal(check_keys(100), count);
-    delete_keys(count, 1000);
+    delete_keys(0, count, 1000);
     reopen(DURABLE);
     assert_int_equal(check_keys(100), 0);
+}
+
+TEST(test_group_that_met_a_full_disk_cannot_commit)
+{
+    disk_full = true;
+    tags_group *group = begin();
+    put_number(group, 0, 0);
+    EXPECT(TAGS_FULL, tags_put_leaf(group, root, numbered(1), 0, noise(1, 8 * MIB), NULL));
+    EXPECT(TAGS_FULL, tags_commit(group));
+    assert_int_equal(check_keys(0), 0);
 }
 
 TEST(test_failed_creation_leaves_no_file)
@@ -247,6 +208,7 @@ int main(int argc, char **argv)
         FAULT_CASE(test_writes_resume_when_the_disk_has_room_again),
         FAULT_CASE(test_deletes_work_on_a_full_disk_and_make_room),
         FAULT_CASE(test_store_on_a_full_disk_reopens_and_empties_by_thousands),
+        FAULT_CASE(test_group_that_met_a_full_disk_cannot_commit),
         FAULT_CASE(test_failed_creation_leaves_no_file),
         FAULT_CASE(test_slow_sync_never_takes_readers_back_in_time),
         FAULT_CASE(test_any_failed_sync_stops_writes_and_loses_no_commit),

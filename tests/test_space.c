@@ -78,6 +78,18 @@ TEST(test_freed_space_is_reused_by_nodes_of_other_sizes)
     }
 }
 
+TEST(test_large_nodes_take_little_more_than_their_size)
+{
+    const size_t sizes[] = {256 * KIB, MIB, 2 * MIB, 600 * KIB};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        fill(24 * MIB, sizes[i], true);
+        reopen(DURABLE);
+        assert_in_range(disk_usage(), 0, 30 * MIB);
+        delete_range(0, 24 * MIB / sizes[i]);
+        reopen(DURABLE);
+    }
+}
+
 TEST(test_deleting_the_newest_data_gives_space_back)
 {
     fill(40 * MIB, 2 * KIB, true);
@@ -103,6 +115,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         CASE(test_nodes_of_every_size_keep_apart),
         CASE(test_freed_space_is_reused_by_nodes_of_other_sizes),
+        CASE(test_large_nodes_take_little_more_than_their_size),
         CASE(test_deleting_the_newest_data_gives_space_back),
         CASE(test_deleting_the_oldest_data_gives_space_back),
     };

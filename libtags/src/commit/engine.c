@@ -33,9 +33,7 @@ tags_status engine_open(struct engine *engine, const char *path, const tags_opti
         return recovery_read(&engine->header, &end);
     }
     /* A sparse copy may lack the journal's reserve; get it if there is room. */
-    if (engine->device.sparse) {
-        device_fill(&engine->device, 0, FIXED_CHUNKS * CHUNK_BYTES);
-    }
+    device_fill(&engine->device, HOME_OFFSET, HOME_BYTES);
     TRY(recovery_write(&engine->writer, &end));
     upkeep_request(&engine->upkeep, false); /* for erasures that a crash interrupted */
     return upkeep_start(&engine->upkeep);

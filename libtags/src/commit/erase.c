@@ -6,10 +6,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define HARVEST_LIMIT (UINT64_C(1) << 19)
-#define FOLIO_BYTES (2 * MIB)
 #define DENSE_RUNS 48 /* in a folio: enough to be worth dirtying all of it */
 
 static bool make_room(struct harvest *harvest)

@@ -128,8 +128,10 @@ static tags_status jump(struct journal *journal, unsigned slot, struct range seg
 {
     uint64_t record[JUMP_BYTES / sizeof(uint64_t)];
     struct journal_mark mark = journal->tail;
+    struct device *device = journal->heap->view.pager->device;
     record_jump(segment, &mark, record);
-    TRY(device_write(journal->heap->view.pager->device, journal->tail.offset, record, JUMP_BYTES));
+    TRY(device_fill(device, journal->tail.offset, JUMP_BYTES));
+    TRY(device_write(device, journal->tail.offset, record, JUMP_BYTES));
     journal->tail = mark;
     for (unsigned i = 0; i < MAX_SEGMENTS; i++) {
         journal->needed_until[i] = min_u64(journal->needed_until[i], mark.sequence);
@@ -170,7 +172,8 @@ static tags_status make_room(struct journal *journal, const struct spans *spans)
     return journal_restart(journal, false);
 }
 
-tags_status journal_append(struct journal *journal, const struct spans *spans, void *stage)
+tags_status journal_append(struct journal *journal, const struct spans *spans, void *stage,
+                           bool by_call)
 {
     struct view *view = &journal->heap->view;
     struct device *device = view->pager->device;
@@ -180,8 +183,12 @@ tags_status journal_append(struct journal *journal, const struct spans *spans, v
     uint64_t chunks = chunks_count(view);
     TRY(view->status);
     TRY(device_health(device));
-    bool staged = stage != NULL && record_bound(view->pager, spans) <= STAGE_BYTES;
     struct journal_mark mark = journal->tail;
+    uint64_t most = min_u64(record_bound(view->pager, spans), mark.limit - mark.offset);
+    bool staged = by_call && most <= STAGE_BYTES;
+    if (device->sparse) {
+        TRY(device_choose_way(device, mark.offset, most, most <= STAGE_BYTES, &staged));
+    }
     void *out = staged ? stage : device->map + mark.offset;
     uint64_t size = record_commit(view->pager, spans, chunks, &mark, out);
     if (staged) {

@@ -25,8 +25,9 @@ struct journal {
     uint64_t unapplied_bytes;            /* written since a checkpoint was last asked for */
 };
 
-/* Writes the open group's record: through `stage` if there is one and it fits, else mapped. */
-tags_status journal_append(struct journal *journal, const struct spans *spans, void *stage);
+/* Writes the open group's record: through `stage` if `by_call` and it fits, else mapped. */
+tags_status journal_append(struct journal *journal, const struct spans *spans, void *stage,
+                           bool by_call);
 
 /* The segment in a slot of the list, or an empty range. */
 struct range segment_at(struct view *view, unsigned slot);

@@ -176,6 +176,9 @@ static tags_status apply(struct device *device, const struct record *record, boo
             return fail_damaged(device->path, "journal record",
                                 (uint64_t)((const uint8_t *)record - device->map));
         }
+        if (through_map && device->sparse) {
+            through_map = device_fill_folios(device, offset, LINE_BYTES) == TAGS_OK;
+        }
         struct line copy;
         struct line *line = (void *)(device->map + offset);
         if (!through_map) {

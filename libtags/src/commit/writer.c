@@ -96,7 +96,7 @@ tags_status writer_commit(struct writer *writer, uint64_t *ticket)
     tags_status status = writer->heap.view.status;
     if (status == TAGS_OK && pager->undo.head != pager->group_start) {
         bool small = ++writer->burst <= SMALL_BURST;
-        status = journal_append(&writer->journal, &writer->spans, small ? writer->stage : NULL);
+        status = journal_append(&writer->journal, &writer->spans, writer->stage, small);
     }
     if (status != TAGS_OK) {
         writer_abort(writer);
@@ -127,7 +127,11 @@ bool writer_start_node(struct writer *writer, uint64_t size, struct draft *draft
     if (!spans_add(&writer->spans, range)) {
         view_fail(view, fail_system(ENOMEM, device->path, "record a change"));
     }
-    bool by_call = ++writer->burst <= SMALL_BURST && range.end - offset <= STAGE_BYTES;
+    bool can_call = range.end - offset <= STAGE_BYTES;
+    bool by_call = ++writer->burst <= SMALL_BURST && can_call;
+    if (device->sparse) {
+        view_fail(view, device_choose_way(device, offset, range.end - offset, can_call, &by_call));
+    }
     /* A small node is staged in any case: checksumming it in place would wait for a cache miss. */
     uint8_t *bytes = by_call || size <= PAGE_BYTES ? writer->stage : device->map + offset;
     *draft = (struct draft){bytes, offset, size, range.end - offset, by_call};

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +17,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* A small store gains nothing from huge pages, and would write more. */
-#define HUGE_PAGES_FROM (4 * MIB)
-
 static tags_status start(struct device *device, const char *path, bool writable)
 {
-    *device = (struct device){.fd = -1, .synced_fd = -1, .writable = writable};
+    *device = (struct device){
+        .fd = -1, .synced_fd = -1, .writable = writable, .hollow_lock = PTHREAD_MUTEX_INITIALIZER};
     device->path = strdup(path);
     char *copy = strdup(path);
     device->directory = copy == NULL ? NULL : strdup(dirname(copy));
@@ -58,6 +55,22 @@ static void ask_for_huge_pages(struct device *device)
     }
 }
 
+static tags_status track_holes(struct device *device)
+{
+    struct stat file;
+    if (!device->writable || device->raw) {
+        return TAGS_OK;
+    }
+    device->hollow = calloc(divide_up(device->map_size, 64 * CHUNK_BYTES), sizeof *device->hollow);
+    if (device->hollow == NULL) {
+        return fail_system(ENOMEM, device->path, "open");
+    }
+    if (fstat(device->fd, &file) != 0 || file.st_blocks * 512 < file.st_size) {
+        device_note_holes(device, 0, device->size);
+    }
+    return TAGS_OK;
+}
+
 static tags_status map_file(struct device *device)
 {
     int protection = PROT_READ | (device->writable ? PROT_WRITE : 0);
@@ -69,7 +82,7 @@ static tags_status map_file(struct device *device)
             device->map_size = size;
             ask_for_huge_pages(device);
             madvise(map, size, MADV_DONTDUMP);
-            return TAGS_OK;
+            return track_holes(device);
         }
         if (size == device->size) {
             return fail_system(errno, device->path, "map the file into the address space");
@@ -125,7 +138,6 @@ static tags_status read_size(struct device *device)
                     device->path);
     }
     device->size = (uint64_t)file.st_size;
-    device->sparse = file.st_blocks * 512 < file.st_size;
     return TAGS_OK;
 }
 
@@ -203,6 +215,7 @@ void device_close(struct device *device)
         lock_release(device->fd);
         close(device->fd);
     }
+    free(device->hollow);
     free(device->directory);
     free(device->path);
 }
@@ -214,71 +227,6 @@ tags_status device_map_privately(struct device *device)
         return fail_system(errno, device->path, "map the file into the address space");
     }
     madvise(device->map, device->map_size, MADV_DONTDUMP);
-    return TAGS_OK;
-}
-
-static int allocate(const struct device *device, uint64_t offset, uint64_t size)
-{
-    int error = EINTR;
-    while (error == EINTR) {
-        error = posix_fallocate(device->fd, (off_t)offset, (off_t)size);
-    }
-    return error;
-}
-
-void device_punch(struct device *device, uint64_t offset, uint64_t size)
-{
-    if (device->raw) {
-        return;
-    }
-    device->sparse = true;
-    fallocate(device->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
-}
-
-tags_status device_fill(struct device *device, uint64_t offset, uint64_t size)
-{
-    int error = allocate(device, offset, size);
-    return error == 0 ? TAGS_OK : fail_system(error, device->path, "grow");
-}
-
-tags_status device_grow(struct device *device, uint64_t size)
-{
-    if (device->raw) {
-        return fail_system(ENOSPC, device->path, "grow");
-    }
-    if (size > TAGS_MAX_STORE_SIZE) {
-        return fail(TAGS_LIMIT, "%s: a store cannot grow past 4 TiB", device->path);
-    }
-    if (device->map != NULL && size > device->map_size) {
-        return fail(TAGS_LIMIT,
-                    "%s: only %" PRIu64 " MiB of address space could be reserved for the store; "
-                    "raise `ulimit -v` and open it again",
-                    device->path, device->map_size / MIB);
-    }
-    uint64_t old_size = device->size;
-    int error = allocate(device, old_size, size - old_size);
-    if (error != 0) {
-        TRY(device_shrink(device, old_size)); /* part of it may have been allocated */
-        return fail_system(error, device->path, "grow");
-    }
-    if (device->has_grown && old_size >= HUGE_PAGES_FROM) { /* once may be just a single put */
-        prefault_start(&device->prefault, device->map + old_size, size - old_size);
-    }
-    device->has_grown = true;
-    device->size = size;
-    return TAGS_OK;
-}
-
-tags_status device_shrink(struct device *device, uint64_t size)
-{
-    if (device->raw) {
-        return TAGS_OK;
-    }
-    prefault_finish(&device->prefault);
-    if (ftruncate(device->fd, (off_t)size) != 0) {
-        return fail_system(errno, device->path, "truncate");
-    }
-    device->size = size;
     return TAGS_OK;
 }
 
@@ -326,10 +274,32 @@ tags_status device_write_synced(struct device *device, uint64_t offset, const vo
     return write_fully(device, device->synced_fd, offset, bytes, size);
 }
 
+/* For when holes cannot be filled: writes only to pages that are not zero, and so have blocks. */
+static tags_status write_around_holes(struct device *device, uint64_t offset, uint64_t size,
+                                      bool keep)
+{
+    uint8_t bytes[PAGE_BYTES] = {0};
+    for (uint64_t end = offset + size; offset < end; offset += size) {
+        size = min_u64(end, round_up(offset + 1, PAGE_BYTES)) - offset;
+        if (is_zero(device->map + offset, size)) {
+            continue;
+        }
+        if (keep) {
+            memcpy(bytes, device->map + offset, size);
+        }
+        TRY(device_write(device, offset, bytes, size));
+    }
+    return TAGS_OK;
+}
+
 tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, bool through_map)
 {
     static uint8_t zeroes[256 * KIB]; /* not const, to keep it out of the binary */
-    if (through_map) {
+    bool by_call = !through_map;
+    if (device_choose_way(device, offset, size, true, &by_call) != TAGS_OK) {
+        return write_around_holes(device, offset, size, false);
+    }
+    if (!by_call) {
         memset(device->map + offset, 0, size);
         return TAGS_OK;
     }
@@ -341,6 +311,10 @@ tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, b
 
 void device_rewrite(struct device *device, uint64_t offset, uint64_t size)
 {
+    if (device_fill_folios(device, offset, size) != TAGS_OK) {
+        write_around_holes(device, offset, size, true); /* a failure fails that sync */
+        return;
+    }
     volatile uint8_t *map = device->map;
     for (uint64_t at = offset; at < offset + size; at = round_up(at + 1, PAGE_BYTES)) {
         map[at] = map[at];

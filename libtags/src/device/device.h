@@ -2,12 +2,19 @@
 #ifndef TAGS_DEVICE_H
 #define TAGS_DEVICE_H
 
+#include "base/format.h"
 #include "device/draft.h"
 #include "device/prefault.h"
 
 #include <tags/tags.h>
 
 #include <stdatomic.h>
+
+/* The most that the kernel dirties, writes back and finds blocks for as one. */
+#define FOLIO_BYTES (2 * MIB)
+
+/* A small store gains nothing from huge pages, and would write more. */
+#define HUGE_PAGES_FROM (4 * MIB)
 
 struct device {
     char *path;
@@ -17,13 +24,15 @@ struct device {
     int synced_fd; /* O_DSYNC. Its own descriptor, so that it cannot swallow fd's sync errors */
     bool writable;
     bool raw;     /* a block device: it neither grows nor shrinks, and has no holes */
-    bool sparse;  /* wholly free chunks may be holes */
     uint8_t *map; /* never moves: it is mapped at its largest size */
     uint64_t map_size;
     _Atomic uint64_t size;
     bool has_grown;
     struct prefault prefault;
-    _Atomic int error; /* of the first write or sync that failed */
+    _Atomic bool sparse;         /* some chunk has been `hollow` */
+    _Atomic uint64_t *hollow;    /* a bit for each chunk that may have a hole in it */
+    pthread_mutex_t hollow_lock; /* keeps those bits true to the file */
+    _Atomic int error;           /* of the first write or sync that failed */
 };
 
 /* Whether these succeed or not, the device must be closed. */
@@ -45,9 +54,17 @@ tags_status device_shrink(struct device *device, uint64_t size);
 
 /* Gives blocks back to the file system if it will take them. That does not overwrite them. */
 void device_punch(struct device *device, uint64_t offset, uint64_t size);
+void device_note_holes(struct device *device, uint64_t offset, uint64_t size);
 
-/* Allocates blocks again, so that a store through the mapping cannot meet a full disk. */
+/* Allocates blocks again, so that device_write cannot meet a full disk. */
 tags_status device_fill(struct device *device, uint64_t offset, uint64_t size);
+
+/* The same for a store through the mapping, which needs blocks for the whole of each folio. */
+tags_status device_fill_folios(struct device *device, uint64_t offset, uint64_t size);
+
+/* Fills for the way that *by_call asks for, or failing that for device_write if `can_call`. */
+tags_status device_choose_way(struct device *device, uint64_t offset, uint64_t size, bool can_call,
+                              bool *by_call);
 
 /*
  * A store through the mapping is fastest, but the kernel then writes back the whole folio, up to

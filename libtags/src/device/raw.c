@@ -72,7 +72,7 @@ static tags_status expect_zeroes(const struct device *device, uint64_t offset, u
         if (size < 0) {
             return fail_system(errno, device->path, "read");
         }
-        if (buffer[0] != 0 || memcmp(buffer, buffer + 1, (size_t)size - 1) != 0) {
+        if (!is_zero(buffer, (uint64_t)size)) {
             for (; *buffer == 0; buffer++) {
                 offset++;
             }

@@ -182,8 +182,13 @@ static tags_status grow_heap(struct buddy *buddy, uint64_t count, uint64_t *firs
 }
 
 /* Starts a run in the tail that its neighbour left, so that sizes like 2^n + 1 waste nothing. */
-static uint64_t slide_down(struct view *view, uint64_t first)
+static uint64_t slide_down(struct view *view, uint64_t first, uint64_t chunks)
 {
+    /* Alignment, and the free run that was too short, may have left whole chunks below it. */
+    for (uint64_t gap = chunks > 1 ? chunks + HUGE_PAGE_CHUNKS : 0;
+         gap > 0 && chunk_read(view, first / CHUNK_PAGES - 1).free == UINT64_MAX; gap--) {
+        first -= CHUNK_PAGES;
+    }
     uint64_t number = (first - 1) / CHUNK_PAGES;
     uint64_t used = ~chunk_read(view, number).free & low_bits(first - number * CHUNK_PAGES);
     return number * CHUNK_PAGES + (used == 0 ? 0 : highest_bit(used) + 1);
@@ -199,7 +204,7 @@ tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64
         TRY(grow_heap(buddy, chunks, first));
     }
     if (packed) {
-        *first = slide_down(buddy->view, *first);
+        *first = slide_down(buddy->view, *first, chunks);
     }
     TRY(fill_holes(buddy->view, *first, pages));
     *stained = mark_used(buddy->view, *first, pages);

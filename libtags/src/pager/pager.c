@@ -313,6 +313,11 @@ __attribute__((noinline)) static struct line *first_edit(struct view *view, uint
         view_damaged(view, "index line", line * LINE_BYTES);
         return sink(pager);
     }
+    /* A line that has never been written may lie in a hole, and a checkpoint must not fail. */
+    if (target->seal == STAMP_UNREADABLE &&
+        view_fail(view, device_fill(pager->device, line * LINE_BYTES, LINE_BYTES)) != TAGS_OK) {
+        return sink(pager);
+    }
     uint64_t stamp = undo->head++;
     struct line *image = undo_image(undo, stamp);
     *image = *target;
