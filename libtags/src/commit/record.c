@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/checksum.h"
 #include "base/error.h"
+#include "base/inline.h"
 #include "base/prefetch.h"
 
 #include <string.h>
@@ -10,31 +11,40 @@
 #define DELTA_MAX_WORDS (LINE_WORDS + 2)
 #define HEAD_WORDS (sizeof(struct record) / sizeof(uint64_t))
 
-/* Writes the delta for one undo entry, if that is its line's first in the group. */
-static inline uint64_t write_delta(const struct pager *pager, uint64_t stamp, uint64_t *out)
+/* What the open group has done to one line. */
+struct delta {
+    uint64_t head; /* line, flag and mask */
+    const uint64_t *words;
+};
+
+/* Returns false unless the undo entry is its line's first in the group. */
+static ALWAYS_INLINE bool find_delta(const struct pager *pager, uint64_t stamp, struct delta *delta)
 {
     static const struct line zeroes;
     const struct line *before = undo_image(&pager->undo, stamp);
     if (before->seal >= pager->group_start) {
-        return 0;
+        return false;
     }
-    uint64_t target = *undo_target(&pager->undo, stamp);
-    uint64_t line = target >> DELTA_LINE_SHIFT;
-    const uint64_t *now = pager_edited(pager, line)->words;
-    uint64_t seal = line_checksum(now, line, pager->seed);
-    before = (target & DELTA_FRESH) != 0 ? &zeroes : before;
-    uint64_t mask = 0;
+    delta->head = *undo_target(&pager->undo, stamp);
+    delta->words = pager_edited(pager, delta->head >> DELTA_LINE_SHIFT)->words;
+    before = (delta->head & DELTA_FRESH) != 0 ? &zeroes : before;
 #pragma GCC unroll 7
     for (unsigned i = 0; i < LINE_WORDS; i++) {
-        mask |= (uint64_t)(now[i] != before->words[i]) << i;
+        delta->head |= (uint64_t)(delta->words[i] != before->words[i]) << i;
     }
-    uint64_t count = 0;
-    out[count++] = target | mask;
-    while (mask != 0) {
-        out[count++] = now[take_bit(&mask)];
+    return true;
+}
+
+static ALWAYS_INLINE uint64_t *write_delta(const struct pager *pager, struct delta delta,
+                                           uint64_t *out)
+{
+    uint64_t seal = line_checksum(delta.words, delta.head >> DELTA_LINE_SHIFT, pager->seed);
+    *out++ = delta.head;
+    for (uint64_t mask = delta.head & DELTA_MASK; mask != 0;) {
+        *out++ = delta.words[take_bit(&mask)];
     }
-    out[count] = seal;
-    return count + 1;
+    *out++ = seal;
+    return out;
 }
 
 uint64_t record_bound(const struct pager *pager, const struct spans *spans)
@@ -47,8 +57,10 @@ uint64_t record_size(const struct pager *pager, const struct spans *spans)
 {
     uint64_t words = HEAD_WORDS + spans->count;
     for (uint64_t stamp = pager->group_start; stamp < pager->undo.head; stamp++) {
-        uint64_t delta[DELTA_MAX_WORDS];
-        words += write_delta(pager, stamp, delta);
+        struct delta delta;
+        if (find_delta(pager, stamp, &delta)) {
+            words += 2 + count_bits(delta.head & DELTA_MASK);
+        }
     }
     return words * sizeof(uint64_t);
 }
@@ -108,19 +120,21 @@ static void prefetch_edited(const struct pager *pager, uint64_t from)
 uint64_t record_commit(const struct pager *pager, const struct spans *spans, uint64_t heap_chunks,
                        struct journal_mark *mark, void *out)
 {
-    uint64_t *words = out;
-    uint64_t count = HEAD_WORDS;
+    uint64_t *end = (uint64_t *)out + HEAD_WORDS;
     for (uint64_t i = 0; i < spans->count; i++) {
-        words[count++] = *spans_at(spans, i);
+        *end++ = *spans_at(spans, i);
     }
     for (uint64_t stamp = pager->group_start; stamp < pager->undo.head; stamp++) {
         if ((stamp - pager->group_start) % BURST == 0) {
             prefetch_edited(pager, stamp + BURST);
         }
-        count += write_delta(pager, stamp, words + count);
+        struct delta delta;
+        if (find_delta(pager, stamp, &delta)) {
+            end = write_delta(pager, delta, end);
+        }
     }
     struct record *record = out;
-    *record = (struct record){.words = (uint32_t)count,
+    *record = (struct record){.words = (uint32_t)(end - (uint64_t *)out),
                               .kind = RECORD_COMMIT,
                               .span_count = (uint32_t)spans->count,
                               .heap_chunks = (uint32_t)heap_chunks};

@@ -3,14 +3,12 @@
 #include "base/bits.h"
 #include "base/checksum.h"
 #include "base/error.h"
+#include "base/inline.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-
-/* With link-time optimization, this reaches callers in other files. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #define EVICT_STEP 128
 
@@ -110,8 +108,8 @@ static inline const struct line *in_file(const struct pager *pager, uint64_t lin
 }
 
 /* Returns the seal as it was after the words had been copied. */
-static inline uint64_t copy_words(const struct line *line, uint64_t first, uint64_t count,
-                                  void *out)
+static ALWAYS_INLINE uint64_t copy_words(const struct line *line, uint64_t first, uint64_t count,
+                                         void *out)
 {
     BEGIN_RACY_READ();
     memcpy(out, &line->words[first], count * sizeof(uint64_t));
@@ -154,8 +152,8 @@ __attribute__((noinline)) static uint64_t read_line(struct view *view, uint64_t 
 }
 
 /* The common case of read_line, small enough to inline: part of a frame that is old enough. */
-static inline bool read_from_frame(const struct view *view, uint64_t line, uint64_t first,
-                                   uint64_t count, void *out)
+static ALWAYS_INLINE bool read_from_frame(const struct view *view, uint64_t line, uint64_t first,
+                                          uint64_t count, void *out)
 {
     const struct line *frame = in_bounds(view->pager, line) ? frame_of(view->pager, line) : NULL;
     if (frame == NULL) {
@@ -173,15 +171,20 @@ ALWAYS_INLINE void pager_read(struct view *view, uint64_t line, void *out)
     }
 }
 
+__attribute__((noinline)) static uint64_t read_word(struct view *view, uint64_t line,
+                                                    uint64_t index)
+{
+    uint64_t words[LINE_WORDS];
+    read_line(view, line, words);
+    return words[index];
+}
+
 ALWAYS_INLINE uint64_t pager_word(struct view *view, uint64_t line, uint64_t index)
 {
     uint64_t word = 0;
-    if (read_from_frame(view, line + index / LINE_WORDS, index % LINE_WORDS, 1, &word)) {
-        return word;
-    }
-    uint64_t words[LINE_WORDS];
-    read_line(view, line + index / LINE_WORDS, words);
-    return words[index % LINE_WORDS];
+    line += index / LINE_WORDS;
+    index %= LINE_WORDS;
+    return read_from_frame(view, line, index, 1, &word) ? word : read_word(view, line, index);
 }
 
 void pager_read_lasting(struct view *view, uint64_t line, uint64_t oldest, void *out)
