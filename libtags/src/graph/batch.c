@@ -3,6 +3,7 @@
  * each link of the chain together.
  */
 #include "base/bits.h"
+#include "base/inline.h"
 #include "base/prefetch.h"
 #include "graph/edge.h"
 #include "heap/chunks.h"
@@ -40,12 +41,13 @@ static size_t advance_together(tags_group *group, struct lookup *lookups, size_t
     return count;
 }
 
-tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count)
+static ALWAYS_INLINE tags_status follow(tags_group *group, tags_id source, tags_edge *edges,
+                                        size_t count)
 {
     struct place place;
     TRY(group_enter(group, false));
     TRY(resolve_vertex(group, source, TAGS_READ, &place));
-    uint64_t table = vertex_read(group->view, place.line).table;
+    uint64_t table = vertex_table(group->view, place.line);
     struct lookup lookups[WINDOW];
     uint64_t candidates[WINDOW];
     for (size_t first = 0; first < count; first += WINDOW) {
@@ -69,6 +71,18 @@ tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, siz
         }
     }
     return group->view->status;
+}
+
+/* A lone lookup has nothing to hide its instructions behind, so it gets a copy without calls. */
+__attribute__((flatten)) static tags_status follow_one(tags_group *group, tags_id source,
+                                                       tags_edge *edge)
+{
+    return follow(group, source, edge, 1);
+}
+
+tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count)
+{
+    return count == 1 ? follow_one(group, source, edges) : follow(group, source, edges, count);
 }
 
 /* Starts to fetch the lines that freeing these nodes will edit. */
@@ -95,7 +109,7 @@ struct window {
 static tags_status start_window(tags_group *group, const struct place *source, tags_change *changes,
                                 size_t count, struct window *window)
 {
-    uint64_t table = vertex_read(group->view, source->line).table;
+    uint64_t table = vertex_table(group->view, source->line);
     window->changes = changes;
     window->width = min_u64(count, WINDOW);
     for (size_t i = 0; i < window->width; i++) {
@@ -110,7 +124,7 @@ static tags_status start_window(tags_group *group, const struct place *source, t
 static void aim_again(tags_group *group, const struct place *source, struct lookup *lookups,
                       size_t count)
 {
-    uint64_t table = vertex_read(group->view, source->line).table;
+    uint64_t table = vertex_table(group->view, source->line);
     for (size_t i = 0; i < count; i++) {
         lookup_aim(group, table, &lookups[i]);
         lookup_advance(group, &lookups[i]);

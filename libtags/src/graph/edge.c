@@ -167,7 +167,7 @@ bool edge_set(tags_group *group, const struct place *source, struct lookup *look
 void edges_clear(tags_group *group, const struct place *source)
 {
     struct view *view = group->view;
-    uint64_t table = vertex_read(view, source->line).table;
+    uint64_t table = vertex_table(view, source->line);
     for (uint64_t hash = 0; hash < TABLE_HASH_END && view->status == TAGS_OK;) {
         uint64_t offsets[TABLE_BUCKET_MAX];
         size_t count = table_list(view, table, &hash, offsets);
@@ -200,7 +200,7 @@ static tags_status start_search(tags_group *group, tags_id source, const tags_la
 {
     TRY(group_enter(group, access == TAGS_WRITE));
     TRY(resolve_vertex(group, source, access, &result->source));
-    uint64_t table = vertex_read(group->view, result->source.line).table;
+    uint64_t table = vertex_table(group->view, result->source.line);
     TRY(lookup_start(group, table, label, &result->lookup));
     table_prefetch(group->view, &result->lookup.probe);
     return TAGS_OK;
@@ -231,8 +231,9 @@ static tags_status set_link(tags_group *group, tags_id source, const tags_label 
 {
     struct search edge;
     struct place target;
-    TRY(search(group, source, label, TAGS_WRITE, &edge));
-    TRY(resolve_vertex(group, dest, 0, &target));
+    TRY(start_search(group, source, label, TAGS_WRITE, &edge));
+    TRY(resolve_vertex(group, dest, 0, &target)); /* while the bucket is on its way */
+    TRY(finish_search(group, &edge));
     if (!is_snode_id(target.id) && target.snode != edge.source.snode) {
         return fail_plainly(TAGS_INVALID, "an edge cannot lead to a node of another s-node");
     }

@@ -32,7 +32,7 @@ static size_t next_edges(tags_group *group, const struct place *source, uint64_t
                          size_t wanted, struct listed *listed)
 {
     struct view *view = group->view;
-    uint64_t table = vertex_read(view, source->line).table;
+    uint64_t table = vertex_table(view, source->line);
     uint64_t offsets[BATCH + TABLE_BUCKET_MAX];
     uint64_t bucket = *from >> HASH_SHIFT;
     size_t found = 0;

@@ -4,9 +4,9 @@
 
 uint64_t registry_line(struct view *view, enum root_line registry, uint64_t number)
 {
-    uint64_t highest = pager_word(view, registry, WORD_OF(struct registry_root, highest));
-    uint64_t array = pager_word(view, registry, WORD_OF(struct registry_root, array));
-    return number == 0 || number > highest ? 0 : array_line(view, array, number - 1);
+    struct registry_root root;
+    pager_read(view, registry, &root);
+    return number - 1 < root.highest ? array_line(view, root.array, number - 1) : 0;
 }
 
 uint64_t registry_count(struct view *view, enum root_line registry)

@@ -23,7 +23,7 @@ static tags_status search_name(tags_group *group, const void *name, size_t size,
         return TAGS_DAMAGED;
     }
     search->lookup = (struct lookup){.label = {name, (uint32_t)size, 0, true}};
-    lookup_aim(group, vertex_read(group->view, search->names.line).table, &search->lookup);
+    lookup_aim(group, vertex_table(group->view, search->names.line), &search->lookup);
     lookup_advance(group, &search->lookup);
     search->found = lookup_finish(group, &search->names, &search->lookup, &search->leaf) &&
                     search->leaf.size == sizeof(tags_type);

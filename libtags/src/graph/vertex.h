@@ -41,6 +41,11 @@ static inline struct vertex vertex_read(struct view *view, uint64_t line)
     return vertex;
 }
 
+static inline uint64_t vertex_table(struct view *view, uint64_t line)
+{
+    return pager_word(view, line, WORD_OF(struct vertex, table));
+}
+
 static inline struct vertex *vertex_edit(struct view *view, uint64_t line)
 {
     return pager_edit(view, line);

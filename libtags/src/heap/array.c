@@ -15,8 +15,11 @@ static inline uint64_t child_of(uint64_t index, unsigned height)
 uint64_t array_line(struct view *view, uint64_t array, uint64_t index)
 {
     uint64_t page = array >> HEIGHT_BITS;
-    for (unsigned height = height_of(array); height > 0; height--) {
-        page = pager_word(view, page, child_of(index, height));
+#pragma GCC unroll 3
+    for (unsigned height = MAX_HEIGHT; height > 0; height--) {
+        if (height <= height_of(array)) {
+            page = pager_word(view, page, child_of(index, height));
+        }
     }
     return page + index % PAGE_LINES;
 }
