@@ -245,7 +245,8 @@ TEST(test_opening_reads_little_of_a_large_device)
     assert_int_equal(posix_fadvise(device.fd, 0, 0, POSIX_FADV_DONTNEED), 0);
     reopen(DURABLE);
     commit_leaf(numbered(0), text("value"));
-    close_store();
+    OK(tags_close(store)); /* without the fixture's check, which does read it all */
+    store = NULL;
     void *map = mmap(NULL, size, PROT_READ, MAP_SHARED, device.fd, 0);
     assert_int_equal(mincore(map, size, cached), 0);
     munmap(map, size);
