@@ -3,7 +3,7 @@ find_library(TAGS_CMOCKA cmocka REQUIRED)
 add_library(test-support STATIC support.c keys.c volume.c)
 target_link_libraries(test-support PUBLIC tags ${TAGS_CMOCKA} ${TAGS_MALLOC})
 
-foreach(topic model crash damage threads erasure space faults listing batches rules groups sessions store)
+foreach(topic compact model crash damage threads erasure space faults listing batches rules groups sessions store)
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE test-support)
     add_test(NAME ${topic} COMMAND test_${topic})

@@ -97,6 +97,14 @@ tags_status tags_close(tags_store *store);
 /* As tags_close, but removes a file, or zeroes a device, if this handle created the store there. */
 tags_status tags_abandon(tags_store *store);
 
+/*
+ * Packs the store in place, and gives the space saved back to the file system; the file's length
+ * follows when it is closed. Other threads may go on meanwhile. It is safe to interrupt, and works
+ * on a full disk. Leaves get new IDs; nodes that are not leaves stay where they are. TAGS_PENDING
+ * if a reader holds on to what has moved: call it again later.
+ */
+tags_status tags_compact(tags_store *store);
+
 typedef struct tags_stats {
     uint32_t format_version;
     bool needs_recovery; /* a writer crashed; the next one will finish its erasures */
@@ -154,7 +162,10 @@ void tags_abort(tags_group *group);
 
 /* ---- Nodes ---- */
 
-/* Names a node or an s-node until that is deleted, across closing and reopening. */
+/*
+ * Names a node or an s-node until that is deleted, across closing and reopening. A leaf's ID may
+ * also end at tags_compact.
+ */
 typedef struct tags_id {
     uint64_t address;    /* the s-node's number in the high 26 bits, the place in the file below */
     uint64_t generation; /* tells apart the nodes that have had this address */

@@ -171,6 +171,8 @@ FILLS_A_LINE(struct slab);
 #define HINT_DEAD (UINT64_C(1) << 7)
 #define HINT_STAINED (UINT64_C(1) << 8)
 #define HINT_SPARSE (UINT64_C(1) << 9) /* slabs with too few free slots to have a class hint */
+#define HINT_RUN(order) (UINT64_C(1) << (9 + (order))) /* 2^order + 1 free pages; 1 to 5 */
+#define HINT_RUN(order) (UINT64_C(1) << (9 + (order))) /* 2^order + 1 free pages; 1 to 5 */
 #define HINT_CLASS(size_class) (UINT64_C(1) << (16 + (size_class)))
 
 #define BUCKET_SLOTS 6

@@ -70,6 +70,18 @@ tags_status journal_restart(struct journal *journal, bool end_leases)
     return TAGS_OK;
 }
 
+tags_status journal_shed(struct journal *journal)
+{
+    struct view *view = &journal->heap->view;
+    TRY(journal_restart(journal, false));
+    for (unsigned slot = 0; slot < MAX_SEGMENTS; slot++) {
+        if (segment_at(view, slot).end != 0) {
+            free_segment(view, slot);
+        }
+    }
+    return view->status;
+}
+
 static bool fits(const struct journal *journal, uint64_t size)
 {
     return journal->tail.offset + size + JUMP_BYTES <= journal->tail.limit;

@@ -38,6 +38,9 @@ void journal_trim(struct journal *journal);
 /* Between groups, or before the open one's record: see checkpoint_restart. */
 tags_status journal_restart(struct journal *journal, bool end_leases);
 
+/* At the start of a group: empties the journal, and frees all its segments. */
+tags_status journal_shed(struct journal *journal);
+
 /* True once for each stretch of journal that is worth a checkpoint. */
 bool journal_wants_checkpoint(struct journal *journal);
 

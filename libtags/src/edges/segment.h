@@ -94,4 +94,10 @@ static inline void note_hop(struct bucket *home, unsigned hop, uint64_t hash)
     home->filter |= filter_of(hash);
 }
 
+/* Returns false if neither the entry's bucket nor any within reach has room. */
+bool segment_place(struct view *view, const struct segment *segment, struct entry entry);
+
+/* Points the table's directory at the segment, for all hashes that begin as `hash` does. */
+void segment_enter(struct view *view, uint64_t table, uint64_t hash, const struct segment *segment);
+
 #endif

@@ -136,7 +136,7 @@ void table_remove(struct view *view, const struct probe *probe)
     }
 }
 
-static bool place(struct view *view, const struct segment *segment, struct entry entry)
+bool segment_place(struct view *view, const struct segment *segment, struct entry entry)
 {
     unsigned home = home_of(segment, entry.hash);
     for (unsigned hop = 0; segment->line != 0 && hop <= reach_of(segment); hop++) {
@@ -189,7 +189,8 @@ static void deal(struct view *view, const struct segment *from, const struct seg
         }
     }
     for (size_t i = 0; i < spilled_count; i++) {
-        if (!place(view, &to[prefix_of(spilled[i].hash, to->depth) & (parts - 1)], spilled[i])) {
+        if (!segment_place(view, &to[prefix_of(spilled[i].hash, to->depth) & (parts - 1)],
+                           spilled[i])) {
             fail_crowded(view);
         }
     }
@@ -216,6 +217,15 @@ static void double_directory(struct heap *heap, uint64_t *table)
     *table = pack(directory, log_of(*table) + 1);
 }
 
+void segment_enter(struct view *view, uint64_t table, uint64_t hash, const struct segment *segment)
+{
+    unsigned spare_bits = log_of(table) - RUN_ORDER - segment->depth;
+    uint64_t first = prefix_of(hash, segment->depth) << spare_bits;
+    for (uint64_t i = 0; i < bit(spare_bits) && view->status == TAGS_OK; i++) {
+        *array_edit_word(view, table >> LOG_BITS, first + i) = pack(segment->line, segment->depth);
+    }
+}
+
 static void split(struct heap *heap, uint64_t *table, const struct segment *full, uint64_t hash)
 {
     struct view *view = &heap->view;
@@ -237,12 +247,9 @@ static void split(struct heap *heap, uint64_t *table, const struct segment *full
     struct segment halves[2] = {{full->line, RUN_ORDER, depth},
                                 {pool_alloc(view, RUN_ORDER), RUN_ORDER, depth}};
     deal(view, full, halves, 2);
-    unsigned spare_bits = log_of(*table) - RUN_ORDER - depth;
-    uint64_t first = prefix_of(hash, full->depth) << (spare_bits + 1);
-    for (uint64_t i = 0; i < bit(spare_bits + 1); i++) {
-        *array_edit_word(view, *table >> LOG_BITS, first + i) =
-            pack(halves[i >> spare_bits].line, depth);
-    }
+    uint64_t parting_bit = bit(TABLE_HASH_BITS - depth);
+    segment_enter(view, *table, hash & ~parting_bit, &halves[0]);
+    segment_enter(view, *table, hash | parting_bit, &halves[1]);
 }
 
 static void grow(struct heap *heap, uint64_t *table, const struct segment *full, uint64_t hash)
@@ -263,7 +270,7 @@ static void grow(struct heap *heap, uint64_t *table, const struct segment *full,
 bool table_insert(struct heap *heap, uint64_t *table, struct probe *probe, uint64_t offset)
 {
     bool reshaped = false;
-    while (!place(&heap->view, &probe->segment, (struct entry){probe->hash, offset}) &&
+    while (!segment_place(&heap->view, &probe->segment, (struct entry){probe->hash, offset}) &&
            heap_reserve_lines(heap, 0)) {
         grow(heap, table, &probe->segment, probe->hash);
         table_probe(&heap->view, *table, probe->hash, probe);

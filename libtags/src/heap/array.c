@@ -1,6 +1,7 @@
 #include "heap/array.h"
 
 #include "heap/pool.h"
+#include "heap/shift.h"
 
 /* Which child of a page at `height` leads to `index`. Spelled out, to divide by constants. */
 static inline uint64_t child_of(uint64_t index, unsigned height)
@@ -43,6 +44,22 @@ uint64_t array_extend(struct view *view, uint64_t *array, uint64_t index)
         page = child;
     }
     return page + index % PAGE_LINES;
+}
+
+/* The array stays whole throughout, since moving a page of the heap's map may edit that map. */
+uint64_t array_shift(struct shift *shift, uint64_t array)
+{
+    uint64_t page = array >> HEIGHT_BITS;
+    unsigned height = height_of(array);
+    for (uint64_t i = 0; height > 0 && i < FAN_OUT; i++) {
+        uint64_t child = pager_word(shift->view, page, i);
+        uint64_t moved =
+            child == 0 ? 0 : array_shift(shift, child << HEIGHT_BITS | (height - 1)) >> HEIGHT_BITS;
+        if (moved != child) {
+            *pager_edit_word(shift->view, page, i) = moved;
+        }
+    }
+    return shift_run(shift, page, PAGE_ORDER) << HEIGHT_BITS | height;
 }
 
 void array_free(struct view *view, uint64_t array)

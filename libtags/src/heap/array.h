@@ -32,6 +32,10 @@ uint64_t array_extend(struct view *view, uint64_t *array, uint64_t index);
 
 void array_free(struct view *view, uint64_t array);
 
+/* Moves the array's pages with shift_run, and returns the array. */
+struct shift;
+uint64_t array_shift(struct shift *shift, uint64_t array);
+
 /* The same array, seen as words. */
 static inline uint64_t array_word(struct view *view, uint64_t array, uint64_t index)
 {

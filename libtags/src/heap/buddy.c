@@ -10,27 +10,46 @@
 #define SHORTEST_HOLE_CHUNKS 4
 #define LONGEST_HOLE_CHUNKS 256 /* at one go, since the writer waits */
 
-/* The pages at which a free block of this order starts. */
-static uint64_t blocks_of(uint64_t free, unsigned order)
+/* The pages at which 2^order free pages start. */
+static uint64_t runs_of(uint64_t free, unsigned order)
 {
-    static const uint64_t starts[] = {UINT64_MAX,
-                                      0x5555555555555555,
-                                      0x1111111111111111,
-                                      0x0101010101010101,
-                                      0x0001000100010001,
-                                      0x0000000100000001,
-                                      1};
     for (unsigned i = 0; i < order; i++) {
         free &= free >> bit(i);
     }
-    return free & starts[order];
+    return free;
+}
+
+/* The pages at which there is room of the kind that one hint stands for. */
+static uint64_t room_for(uint64_t free, uint64_t hint)
+{
+    static const uint64_t aligned[] = {UINT64_MAX,
+                                       0x5555555555555555,
+                                       0x1111111111111111,
+                                       0x0101010101010101,
+                                       0x0001000100010001,
+                                       0x0000000100000001,
+                                       1};
+    if (hint <= HINT_ORDER(PAGE_ORDER)) {
+        return runs_of(free, lowest_bit(hint)) & aligned[lowest_bit(hint)];
+    }
+    uint64_t runs = runs_of(free, lowest_bit(hint / HINT_RUN(0)));
+    return runs & runs >> 1;
 }
 
 uint64_t buddy_hints(uint64_t free)
 {
     uint64_t hints = 0;
-    for (unsigned order = 0; order <= PAGE_ORDER && blocks_of(free, order) != 0; order++) {
-        hints |= HINT_ORDER(order);
+    for (unsigned order = 0; order <= PAGE_ORDER; order++) {
+        hints |= room_for(free, HINT_ORDER(order)) != 0 ? HINT_ORDER(order) : 0;
+    }
+    return hints;
+}
+
+static uint64_t run_hints(uint64_t free)
+{
+    uint64_t hints = 0;
+    for (unsigned order = 1; order < PAGE_ORDER && room_for(free, HINT_RUN(order)) != 0; order++) {
+        hints |= HINT_RUN(order);
     }
     return hints;
 }
@@ -39,7 +58,7 @@ static void mark_free(struct view *view, uint64_t number, uint64_t mask)
 {
     struct chunk *chunk = chunk_edit(view, number);
     chunk->free |= mask;
-    chunk_hint(view, number, buddy_hints(chunk->free));
+    chunk_hint(view, number, buddy_hints(chunk->free) | run_hints(chunk->free));
 }
 
 static bool mark_used(struct view *view, uint64_t first, uint64_t pages)
@@ -69,21 +88,24 @@ static tags_status fill_holes(struct view *view, uint64_t first, uint64_t pages)
 }
 
 /* These searches return a page or a chunk, or 0 for none: the first chunk is never free. */
-static uint64_t find_block(struct buddy *buddy, unsigned order)
+static uint64_t find_in_chunk(struct buddy *buddy, uint64_t pages)
 {
     struct view *view = buddy->view;
-    uint64_t number = buddy->cursors[order];
+    bool odd_run = pages > 2 && count_bits(pages - 1) == 1;
+    uint64_t hint = odd_run ? HINT_RUN(order_of(pages - 1)) : HINT_ORDER(order_of(pages));
+    uint64_t *cursor = &buddy->cursors[lowest_bit(hint)];
+    uint64_t number = *cursor;
     if (number >= chunks_count(view)) {
         number = 0;
     }
     while (number != NO_CHUNK) {
-        uint64_t blocks = blocks_of(chunk_read(view, number).free, order);
+        uint64_t blocks = room_for(chunk_read(view, number).free, hint);
         if (blocks != 0) {
-            buddy->cursors[order] = number;
+            *cursor = number;
             return number * CHUNK_PAGES + lowest_bit(blocks);
         }
-        chunk_unhint(view, number, HINT_ORDER(order));
-        number = chunks_find_around(view, HINT_ORDER(order), number);
+        chunk_unhint(view, number, hint);
+        number = chunks_find_around(view, hint, number);
     }
     return 0;
 }
@@ -143,7 +165,34 @@ static void add_chunks(struct view *view, uint64_t free_end, uint64_t end)
     }
 }
 
+static tags_status give_to_pool(struct view *view, uint64_t start, uint64_t count)
+{
+    TRY(fill_holes(view, start * CHUNK_PAGES, count * CHUNK_PAGES));
+    mark_used(view, start * CHUNK_PAGES, count * CHUNK_PAGES);
+    pool_add(view, (struct range){start * CHUNK_BYTES, (start + count) * CHUNK_BYTES});
+    return TAGS_OK;
+}
+
+bool buddy_stock_pool_below(struct view *view, uint64_t offset)
+{
+    uint64_t number = find_chunks(view, 1, true);
+    return number != 0 && number < offset / CHUNK_BYTES && give_to_pool(view, number, 1) == TAGS_OK;
+}
+
 /* The pool gets new chunks before the map records them, since the map is made of pool pages. */
+static tags_status grow_pool(struct buddy *buddy, uint64_t count)
+{
+    struct view *view = buddy->view;
+    uint64_t start = round_up(chunks_count(view), count);
+    struct range extent = {start * CHUNK_BYTES, (start + count) * CHUNK_BYTES};
+    TRY(grow_file(buddy, extent.end));
+    /* The heap may have been longer once, and have left holes. */
+    TRY(device_fill(view->pager->device, extent.start, extent.end - extent.start));
+    pool_add(view, extent);
+    add_chunks(view, start, start + count);
+    return TAGS_OK;
+}
+
 tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages)
 {
     struct view *view = buddy->view;
@@ -151,21 +200,14 @@ tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages)
     pager_read(view, ROOT_POOL, &pool);
     while (pool.spare_pages < pages + POOL_SLACK_PAGES && view->status == TAGS_OK) {
         uint64_t count = buddy->cramped ? 1 : alignment_of(pool.total_pages / CHUNK_PAGES / 2);
-        count = max_u64(count, 1);
         uint64_t start = find_chunks(view, count, true);
-        if (start != 0) {
-            TRY(fill_holes(view, start * CHUNK_PAGES, count * CHUNK_PAGES));
-            mark_used(view, start * CHUNK_PAGES, count * CHUNK_PAGES);
-        } else {
-            start = round_up(chunks_count(view), count);
-            tags_status status = grow_file(buddy, (start + count) * CHUNK_BYTES);
-            if (status == TAGS_FULL && count > 1) {
-                continue;
-            }
-            TRY(status);
+        tags_status status =
+            start != 0 ? give_to_pool(view, start, count) : grow_pool(buddy, count);
+        if (status == TAGS_FULL && count > 1) {
+            buddy->cramped = true;
+            continue;
         }
-        pool_add(view, (struct range){start * CHUNK_BYTES, (start + count) * CHUNK_BYTES});
-        add_chunks(view, start, start + count);
+        TRY(status);
         pager_read(view, ROOT_POOL, &pool);
     }
     return view->status;
@@ -194,12 +236,18 @@ static uint64_t slide_down(struct view *view, uint64_t first, uint64_t chunks)
     return number * CHUNK_PAGES + (used == 0 ? 0 : highest_bit(used) + 1);
 }
 
+uint64_t buddy_find(struct buddy *buddy, uint64_t pages)
+{
+    return pages <= CHUNK_PAGES
+               ? find_in_chunk(buddy, pages)
+               : find_chunks(buddy->view, divide_up(pages, CHUNK_PAGES), false) * CHUNK_PAGES;
+}
+
 tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64_t *first,
                         bool *stained)
 {
     uint64_t chunks = divide_up(pages, CHUNK_PAGES);
-    *first = chunks == 1 ? find_block(buddy, order_of(pages))
-                         : find_chunks(buddy->view, chunks, false) * CHUNK_PAGES;
+    *first = buddy_find(buddy, pages);
     if (*first == 0) {
         TRY(grow_heap(buddy, chunks, first));
     }
@@ -255,6 +303,16 @@ static bool is_free_and_zero(struct view *view, uint64_t number)
 {
     struct chunk chunk = chunk_read(view, number);
     return chunk.free == UINT64_MAX && chunk.stained == 0;
+}
+
+void buddy_trim(struct buddy *buddy)
+{
+    struct view *view = buddy->view;
+    uint64_t count = chunks_count(view);
+    while (count > FIXED_CHUNKS && is_free_and_zero(view, count - 1)) {
+        count--;
+    }
+    chunks_truncate(view, count);
 }
 
 bool buddy_give_back(struct buddy *buddy)

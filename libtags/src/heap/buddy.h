@@ -1,7 +1,8 @@
 /*
  * The allocator of pages. A request gets a free block of the next power of two, aligned to its
  * size, and leaves what it does not need. Blocks are bits in a word, so buddies merge by merely
- * being free. Pages are numbered from the start of the file.
+ * being free. Data of 2^n pages needs one more for its head, and is common enough that such a
+ * request gets any run of that length. Pages are numbered from the start of the file.
  */
 #ifndef TAGS_BUDDY_H
 #define TAGS_BUDDY_H
@@ -12,7 +13,7 @@
 
 struct buddy {
     struct view *view;
-    uint64_t cursors[PAGE_ORDER + 1]; /* the chunk where each order's last search ended */
+    uint64_t cursors[16];  /* the chunk where the last search for each hint ended */
     struct range released; /* the chunks in which space was freed since buddy_give_back */
     bool cramped;          /* the file could not grow as far as we asked */
 };
@@ -24,6 +25,9 @@ struct buddy {
 tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64_t *first,
                         bool *stained);
 
+/* The page at or a little below which buddy_alloc would find room, or 0 if it would grow. */
+uint64_t buddy_find(struct buddy *buddy, uint64_t pages);
+
 /* Hands pages to the eraser, which zeroes them if `secure` and then calls buddy_release. */
 void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure);
 void buddy_release(struct view *view, uint64_t chunk_number, uint64_t mask);
@@ -34,10 +38,16 @@ bool buddy_give_back(struct buddy *buddy);
 /* The hints that a chunk with these free pages must have. */
 uint64_t buddy_hints(uint64_t free);
 
+/* Ends the heap after its last chunk that is not free and zero. */
+void buddy_trim(struct buddy *buddy);
+
 /* Hands every stained page to the eraser. */
 void buddy_scrub(struct view *view);
 
 /* Sees to it that the pool has `pages` pages, and enough besides for any one array or table. */
 tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages);
+
+/* Gives the pool the first free chunk, if that lies below `offset`. */
+bool buddy_stock_pool_below(struct view *view, uint64_t offset);
 
 #endif

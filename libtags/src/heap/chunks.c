@@ -89,6 +89,19 @@ void chunk_unhint(struct view *view, uint64_t number, uint64_t hints)
     change_hints(view, number, 0, hints);
 }
 
+void chunks_truncate(struct view *view, uint64_t count)
+{
+    uint64_t old_count = chunks_count(view);
+    for (uint64_t number = count; number < old_count; number++) {
+        chunk_unhint(view, number, UINT64_MAX);
+        *chunk_edit(view, number) = (struct chunk){0};
+    }
+    for (unsigned level = levels_for(count); level < levels_for(old_count); level++) {
+        *array_edit_word(view, pager_word(view, ROOT_SUMMARY, level), 0) = 0;
+    }
+    ((struct heap_root *)pager_edit(view, ROOT_HEAP))->chunks = count;
+}
+
 /* Moves *index to the next word of its line that has a hint, if there is one. */
 static bool scan_line(struct view *view, unsigned level, uint64_t hints, uint64_t *index)
 {

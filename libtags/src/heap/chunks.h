@@ -37,6 +37,9 @@ uint64_t chunks_count(struct view *view);
 /* Adds chunks that are wholly in use, up to `count`. */
 void chunks_extend(struct view *view, uint64_t count);
 
+/* Drops chunks that are wholly free, down to `count`. The map keeps their lines, as zeroes. */
+void chunks_truncate(struct view *view, uint64_t count);
+
 uint64_t chunk_line(struct view *view, uint64_t number);
 struct chunk chunk_read(struct view *view, uint64_t number);
 struct chunk *chunk_edit(struct view *view, uint64_t number);

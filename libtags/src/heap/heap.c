@@ -88,13 +88,17 @@ static size_t list_slots(uint64_t page, const struct slab *slab, uint64_t low, u
 
 size_t heap_list_dead(struct view *view, uint64_t number, uint64_t oldest, struct cells *cells)
 {
+    /* The history of a line that compaction has moved meanwhile is that of some other line. */
+    struct view then = {view->pager, oldest, TAGS_OK};
+    if (chunk_line(&then, number) != chunk_line(view, number)) {
+        return 0;
+    }
     struct chunk now = chunk_read(view, number);
     struct chunk lasting;
     pager_read_lasting(view, chunk_line(view, number), oldest, &lasting);
     size_t count = list_pages(number, lasting.dead & ~now.stained, false, cells);
     count += list_pages(number, lasting.dead & now.stained, true, cells + count);
-    /* If the slabs' lines moved meanwhile, their history is that of other lines. */
-    uint64_t dying = lasting.slab_lines == now.slab_lines ? lasting.dying : 0;
+    uint64_t dying = chunk_read(&then, number).slab_lines == now.slab_lines ? lasting.dying : 0;
     while (dying != 0) {
         unsigned page = take_bit(&dying);
         struct slab slab;

@@ -2,7 +2,7 @@
 
 #include "base/bits.h"
 
-static uint64_t take_run_of_lines(struct view *view, unsigned order)
+uint64_t pool_take(struct view *view, unsigned order)
 {
     uint64_t line = pager_word(view, ROOT_POOL_LISTS, order);
     if (line != 0) {
@@ -12,20 +12,29 @@ static uint64_t take_run_of_lines(struct view *view, unsigned order)
         return line;
     }
     struct pool_root *pool = pager_edit(view, ROOT_POOL);
-    pool->spare_pages -= RUN_PAGES;
     if (line == 0 && pool->next_line < pool->end_line) {
         line = pool->next_line;
         pool->next_line += RUN_LINES;
     }
+    pool->spare_pages -= line != 0 ? RUN_PAGES : 0;
     return line;
+}
+
+bool pool_has(struct view *view, unsigned order)
+{
+    while (order < RUN_ORDER && pager_word(view, ROOT_POOL_LISTS, order) == 0) {
+        order++;
+    }
+    return order < RUN_ORDER ||
+           pager_word(view, ROOT_POOL, WORD_OF(struct pool_root, spare_pages)) > 0;
 }
 
 uint64_t pool_alloc(struct view *view, unsigned order)
 {
     unsigned found = order;
-    uint64_t line = take_run_of_lines(view, found);
+    uint64_t line = pool_take(view, found);
     while (line == 0 && found < RUN_ORDER) {
-        line = take_run_of_lines(view, ++found);
+        line = pool_take(view, ++found);
     }
     while (found > order) {
         found--;

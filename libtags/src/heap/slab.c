@@ -129,17 +129,8 @@ static tags_status open_new(struct buddy *buddy, unsigned size_class, struct ope
     return view->status;
 }
 
-static void open_another(struct buddy *buddy, unsigned size_class, struct open_slab *open,
-                         struct range *stained)
+static void load_free_slots(struct view *view, unsigned size_class, struct open_slab *open)
 {
-    struct view *view = buddy->view;
-    if (!open_hinted(view, size_class, open)) {
-        tags_status status = open_new(buddy, size_class, open, stained);
-        if (status != TAGS_OK && !open_sparse(view, size_class, open)) {
-            view_fail(view, status);
-            return;
-        }
-    }
     struct slab slab;
     pager_read(view, open->line, &slab);
     open->slot_bytes = slab_slot_bytes(size_class);
@@ -153,6 +144,37 @@ static void open_another(struct buddy *buddy, unsigned size_class, struct open_s
             prefetch(hole + LINE_BYTES);
         }
     }
+}
+
+static void open_another(struct buddy *buddy, unsigned size_class, struct open_slab *open,
+                         struct range *stained)
+{
+    struct view *view = buddy->view;
+    if (open->wants_new || !open_hinted(view, size_class, open)) {
+        open->wants_new = false;
+        tags_status status = open_new(buddy, size_class, open, stained);
+        if (status != TAGS_OK && !open_sparse(view, size_class, open)) {
+            view_fail(view, status);
+            return;
+        }
+    }
+    load_free_slots(view, size_class, open);
+}
+
+bool slab_aim_below(struct slabs *slabs, struct buddy *buddy, unsigned size_class,
+                    uint64_t holes_end, uint64_t pages_end)
+{
+    struct open_slab *open = &slabs->open[size_class];
+    if ((open->free[0] | open->free[1]) != 0) {
+        return open->offset < max_u64(holes_end, pages_end);
+    }
+    if (open_hinted(buddy->view, size_class, open) && open->offset < holes_end) {
+        load_free_slots(buddy->view, size_class, open);
+        return true;
+    }
+    uint64_t page = pages_end == 0 ? 0 : buddy_find(buddy, pages_of(size_class));
+    open->wants_new = page != 0 && page * PAGE_BYTES < pages_end;
+    return open->wants_new;
 }
 
 uint64_t slab_alloc(struct slabs *slabs, struct buddy *buddy, unsigned size_class,
@@ -252,6 +274,7 @@ void slab_forget(struct slabs *slabs, unsigned size_class)
 {
     slabs->open[size_class].free[0] = 0;
     slabs->open[size_class].free[1] = 0;
+    slabs->open[size_class].wants_new = false;
 }
 
 void slabs_forget(struct slabs *slabs)

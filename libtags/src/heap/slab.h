@@ -13,6 +13,7 @@ struct open_slab {
     uint64_t line;
     uint64_t slot_bytes;
     uint64_t free[SLAB_WORDS]; /* none if the class must search before it allocates */
+    bool wants_new;            /* skip that search once */
 };
 
 struct slabs {
@@ -31,6 +32,13 @@ struct range slab_tail(const struct slab *slab, uint64_t offset);
 /* Returns a slot's offset. If it opens a slab on stained pages, it returns those in *stained. */
 uint64_t slab_alloc(struct slabs *slabs, struct buddy *buddy, unsigned size_class,
                     struct range *stained);
+
+/*
+ * For compaction: returns whether the class's next slot will be in a slab that starts below
+ * `holes_end`, or in a new one below `pages_end`.
+ */
+bool slab_aim_below(struct slabs *slabs, struct buddy *buddy, unsigned size_class,
+                    uint64_t holes_end, uint64_t pages_end);
 
 /* Hands a slot to the eraser, which zeroes it and then calls slab_release. */
 void slab_retire(struct view *view, uint64_t offset, unsigned size_class);
