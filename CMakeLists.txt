@@ -48,6 +48,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 add_subdirectory(libtags)
 add_subdirectory(tagkv)
+add_subdirectory(tagfs)
 if(TAGS_BENCH)
     add_subdirectory(bench)
 endif()

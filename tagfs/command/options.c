@@ -1,0 +1,203 @@
+#include "command/options.h"
+
+#include <errno.h>
+#include <fuse_log.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum meaning {
+    FOR_FUSE = 1,
+    NO_WORK, /* meant for mount(8), or always so */
+    NEEDS_ATIME,
+    READ_ONLY,
+    READ_WRITE,
+    DURABLE,
+    SECURE,
+    FOREGROUND,
+    DEBUG,
+};
+
+/* Anything else is refused. An option that ends in = takes any value. */
+static const struct fuse_opt known[] = {
+    FUSE_OPT_KEY("-f", FOREGROUND),
+    FUSE_OPT_KEY("-d", DEBUG),
+    FUSE_OPT_KEY("debug", DEBUG),
+    FUSE_OPT_KEY("ro", READ_ONLY),
+    FUSE_OPT_KEY("rw", READ_WRITE),
+    FUSE_OPT_KEY("secure", SECURE),
+    FUSE_OPT_KEY("sync", DURABLE),
+    FUSE_OPT_KEY("dirsync", DURABLE),
+    FUSE_OPT_KEY("allow_other", FOR_FUSE),
+    FUSE_OPT_KEY("auto_unmount", FOR_FUSE),
+    FUSE_OPT_KEY("suid", FOR_FUSE),
+    FUSE_OPT_KEY("nosuid", FOR_FUSE),
+    FUSE_OPT_KEY("dev", FOR_FUSE),
+    FUSE_OPT_KEY("nodev", FOR_FUSE),
+    FUSE_OPT_KEY("exec", FOR_FUSE),
+    FUSE_OPT_KEY("noexec", FOR_FUSE),
+    FUSE_OPT_KEY("fsname=", FOR_FUSE),
+    FUSE_OPT_KEY("context=", FOR_FUSE),
+    FUSE_OPT_KEY("async", NO_WORK),
+    FUSE_OPT_KEY("noatime", NO_WORK),
+    FUSE_OPT_KEY("nodiratime", NO_WORK),
+    FUSE_OPT_KEY("default_permissions", NO_WORK),
+    FUSE_OPT_KEY("defaults", NO_WORK),
+    FUSE_OPT_KEY("nofail", NO_WORK),
+    FUSE_OPT_KEY("_netdev", NO_WORK),
+    FUSE_OPT_KEY("auto", NO_WORK),
+    FUSE_OPT_KEY("noauto", NO_WORK),
+    FUSE_OPT_KEY("user", NO_WORK),
+    FUSE_OPT_KEY("user=", NO_WORK),
+    FUSE_OPT_KEY("users", NO_WORK),
+    FUSE_OPT_KEY("nouser", NO_WORK),
+    FUSE_OPT_KEY("comment=", NO_WORK),
+    FUSE_OPT_KEY("atime", NEEDS_ATIME),
+    FUSE_OPT_KEY("relatime", NEEDS_ATIME),
+    FUSE_OPT_KEY("strictatime", NEEDS_ATIME),
+    FUSE_OPT_END,
+};
+
+/* What fuse_opt_parse is told to do with a word. */
+enum {
+    REFUSE = -1,
+    DISCARD,
+    KEEP,
+};
+
+static int take_path(struct mount_options *options, const char *word)
+{
+    char **path = options->store == NULL ? &options->store : &options->mountpoint;
+    if (*path != NULL) {
+        fuse_log(FUSE_LOG_ERR, "unexpected argument '%s'; see tagfs --help", word);
+        return REFUSE;
+    }
+    *path = strdup(word);
+    return *path == NULL ? REFUSE : DISCARD;
+}
+
+static int take(void *context, const char *word, int meaning, struct fuse_args *kept)
+{
+    (void)kept;
+    struct mount_options *options = context;
+    switch (meaning) {
+    case FUSE_OPT_KEY_NONOPT:
+        return take_path(options, word);
+    case FOR_FUSE:
+        return KEEP;
+    case NO_WORK:
+        return DISCARD;
+    case READ_ONLY:
+    case READ_WRITE:
+        options->fs.read_only = meaning == READ_ONLY;
+        return KEEP;
+    case DURABLE:
+        options->durable = true;
+        return KEEP;
+    case SECURE:
+        options->fs.secure = true;
+        return DISCARD;
+    case FOREGROUND:
+    case DEBUG:
+        options->foreground = true;
+        return meaning == DEBUG ? KEEP : DISCARD;
+    case NEEDS_ATIME:
+        fuse_log(FUSE_LOG_ERR, "cannot honour '%s': reads never change access times; use noatime",
+                 word);
+        return REFUSE;
+    default:
+        if (strncmp(word, "x-", 2) == 0) { /* fstab's notes for other programs */
+            return DISCARD;
+        }
+        fuse_log(FUSE_LOG_ERR, "unsupported option '%s'; see tagfs --help", word);
+        return REFUSE;
+    }
+}
+
+/* The path's last part need not exist. */
+static char *absolute_path(const char *path)
+{
+    char *whole = realpath(path, NULL);
+    if (whole != NULL || errno != ENOENT) {
+        return whole;
+    }
+    char *copy = strdup(path);
+    char *folder = copy == NULL ? NULL : realpath(dirname(copy), NULL);
+    const char *slash = strrchr(path, '/');
+    if (folder != NULL && asprintf(&whole, "%s/%s", folder, slash == NULL ? path : slash + 1) < 0) {
+        whole = NULL;
+    }
+    free(folder);
+    free(copy);
+    return whole;
+}
+
+static bool make_absolute(char **path)
+{
+    char *absolute = absolute_path(*path);
+    if (absolute == NULL) {
+        fuse_log(FUSE_LOG_ERR, "%s: %s", *path, strerror(errno));
+        return false;
+    }
+    free(*path);
+    *path = absolute;
+    return true;
+}
+
+/* The library makes scratch files beside the store, which must not be requests to ourselves. */
+static bool check_mountpoint(const struct mount_options *options)
+{
+    struct stat place;
+    int error = stat(options->mountpoint, &place) != 0 ? errno
+                : S_ISDIR(place.st_mode)               ? 0
+                                                       : ENOTDIR;
+    if (error != 0) {
+        fuse_log(FUSE_LOG_ERR, "cannot mount on %s: %s", options->mountpoint, strerror(error));
+        return false;
+    }
+    size_t length = strlen(options->mountpoint);
+    if (strncmp(options->store, options->mountpoint, length) == 0 &&
+        (options->store[length] == '/' || length == 1)) {
+        fuse_log(FUSE_LOG_ERR, "%s lies under the mount point, which would hide it; move it",
+                 options->store);
+        return false;
+    }
+    return true;
+}
+
+/* These go first, so that the user's fsname wins. */
+static bool add_fixed_options(struct mount_options *options)
+{
+    char *fixed = strdup("-odefault_permissions,noatime,subtype=tagfs");
+    char *name = NULL;
+    if (fixed == NULL || asprintf(&name, "fsname=%s", options->store) < 0) {
+        name = NULL;
+    }
+    bool added = name != NULL && fuse_opt_add_opt_escaped(&fixed, name) == 0 &&
+                 fuse_opt_insert_arg(&options->for_fuse, 1, fixed) == 0;
+    free(name);
+    free(fixed);
+    return added;
+}
+
+bool options_parse(int count, char **words, struct mount_options *options)
+{
+    *options = (struct mount_options){.for_fuse = FUSE_ARGS_INIT(count, words)};
+    if (fuse_opt_parse(&options->for_fuse, options, known, take) != 0) {
+        return false;
+    }
+    if (options->mountpoint == NULL) {
+        fuse_log(FUSE_LOG_ERR, "a mount needs a store and a mount point; see tagfs --help");
+        return false;
+    }
+    return make_absolute(&options->store) && make_absolute(&options->mountpoint) &&
+           check_mountpoint(options) && add_fixed_options(options);
+}
+
+void options_free(struct mount_options *options)
+{
+    free(options->store);
+    free(options->mountpoint);
+    fuse_opt_free_args(&options->for_fuse);
+}

@@ -1,0 +1,23 @@
+/* The command line of a mount. */
+#ifndef TAGFS_COMMAND_OPTIONS_H
+#define TAGFS_COMMAND_OPTIONS_H
+
+#include "model/fs.h"
+
+#include <fuse_opt.h>
+
+struct mount_options {
+    char *store;
+    char *mountpoint;
+    bool foreground;
+    bool durable; /* each operation waits for the device */
+    struct fs_options fs;
+    struct fuse_args for_fuse;
+};
+
+/* Reports what is wrong and returns false. Makes both paths absolute. Free the options anyway. */
+bool options_parse(int count, char **words, struct mount_options *options);
+
+void options_free(struct mount_options *options);
+
+#endif

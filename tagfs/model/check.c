@@ -1,0 +1,293 @@
+/*
+ * The file system's own invariants. A walk from the root and from the orphans checks each file
+ * once, and counts the names that lead to it. It takes 8 bytes of memory for each file.
+ */
+#include "model/blocks.h"
+#include "model/directory.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct tally {
+    uint32_t expected; /* names, going by the record, plus 1; 0 if the file has not been met */
+    uint32_t found;
+};
+
+struct checker {
+    struct txn *txn;
+    void (*report)(void *context, const char *problem);
+    void *context;
+    struct tally *tallies; /* by inode number */
+    size_t tally_capacity;
+    fs_id *pending; /* files that have been met and not yet checked */
+    size_t pending_count;
+    size_t pending_capacity;
+    uint64_t files;
+};
+
+/* One file, and what its edges add up to. */
+struct survey {
+    struct checker *checker;
+    struct inode inode;
+    uint64_t edges[EDGE_KINDS];
+    uint64_t subdirectories;
+    uint64_t block_bytes;
+    uint64_t map_bits; /* at level 0 */
+};
+
+__attribute__((format(printf, 3, 4))) static void complain(const struct checker *checker,
+                                                           uint32_t number, const char *format, ...)
+{
+    char text[640];
+    int used = snprintf(text, sizeof text, "inode %" PRIu32 ": ", number);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, sizeof text - (size_t)used, format, arguments);
+    va_end(arguments);
+    checker->report(checker->context, text);
+}
+
+static void require(const struct survey *survey, bool holds, const char *problem)
+{
+    if (!holds) {
+        complain(survey->checker, fs_number(inode_id(&survey->inode)), "%s", problem);
+    }
+}
+
+static void require_equal(const struct checker *checker, uint32_t number, const char *what,
+                          uint64_t recorded, uint64_t found)
+{
+    if (recorded != found) {
+        complain(checker, number, "its %s is %" PRIu64 ", but should be %" PRIu64, what, recorded,
+                 found);
+    }
+}
+
+/* Returns an array with room for `index`, zeroed where it is new, or NULL. */
+static void *with_room(void *array, size_t *capacity, size_t index, size_t item_size)
+{
+    if (index < *capacity) {
+        return array;
+    }
+    size_t wanted = 2 * index + 64;
+    char *grown = realloc(array, wanted * item_size);
+    if (grown == NULL) {
+        error_saying("out of memory");
+        return NULL;
+    }
+    memset(grown + *capacity * item_size, 0, (wanted - *capacity) * item_size);
+    *capacity = wanted;
+    return grown;
+}
+
+/* Notes a way to a file, and queues the file if it is the first. */
+static int meet(struct checker *checker, fs_id id, bool by_name)
+{
+    struct tally *tallies =
+        with_room(checker->tallies, &checker->tally_capacity, fs_number(id), sizeof *tallies);
+    checker->tallies = tallies != NULL ? tallies : checker->tallies;
+    fs_id *pending = with_room(checker->pending, &checker->pending_capacity, checker->pending_count,
+                               sizeof *pending);
+    checker->pending = pending != NULL ? pending : checker->pending;
+    if (tallies == NULL || pending == NULL) {
+        return ENOMEM;
+    }
+    struct tally *tally = &tallies[fs_number(id)];
+    tally->found += by_name;
+    if (tally->expected == 0) {
+        tally->expected = 1;
+        pending[checker->pending_count++] = id;
+        checker->files++;
+    }
+    return 0;
+}
+
+static int survey_entry(struct survey *survey, const tags_edge *edge)
+{
+    struct txn *txn = survey->checker->txn;
+    struct inode child;
+    fs_id id = tags_pack_snode(edge->dest);
+    require(survey, directory_allows_name(edge->label.name), "it has an entry with a bad name");
+    if (inode_load(txn, id, &child) == 0 && inode_is_directory(&child)) {
+        fs_id parent = 0;
+        survey->subdirectories++;
+        if (directory_parent(txn, id, &parent) != 0 || parent != inode_id(&survey->inode)) {
+            complain(survey->checker, fs_number(id), "its parent is not the directory it is in");
+        }
+    }
+    return meet(survey->checker, id, true);
+}
+
+static int require_marked(struct survey *survey, unsigned level, uint64_t position)
+{
+    uint64_t word = 0;
+    TRY(blockmap_word(survey->checker->txn, &survey->inode, level, position / MAP_WORD_BITS,
+                      &word));
+    require(survey, (word >> position % MAP_WORD_BITS & 1) != 0, "its block map lacks a bit");
+    return 0;
+}
+
+static int survey_block(struct survey *survey, uint64_t block)
+{
+    uint64_t size = 0;
+    TRY(blocks_size_of(survey->checker->txn, &survey->inode, block, &size));
+    survey->block_bytes += size;
+    require(survey, size > 0 && size <= FS_BLOCK_BYTES, "it has a block of an impossible size");
+    require(survey,
+            inode_cuts(&survey->inode, block) ||
+                (block < BLOCK_LIMIT &&
+                 block * FS_BLOCK_BYTES + size <= inode_tail_start(&survey->inode)),
+            "it has a block past its end");
+    return require_marked(survey, 0, block);
+}
+
+static int survey_map_word(struct survey *survey, unsigned level, uint64_t index)
+{
+    struct txn *txn = survey->checker->txn;
+    uint64_t word = 0;
+    TRY(blockmap_word(txn, &survey->inode, level, index, &word));
+    TRY(word != 0 && level + 1 < MAP_LEVELS ? require_marked(survey, level + 1, index) : 0);
+    survey->map_bits += level == 0 ? (unsigned)__builtin_popcountll(word) : 0;
+    for (; level > 0 && word != 0; word &= word - 1) {
+        uint64_t below = 0;
+        TRY(blockmap_word(txn, &survey->inode, level - 1,
+                          index * MAP_WORD_BITS + (unsigned)__builtin_ctzll(word), &below));
+        require(survey, below != 0, "its block map has a bit too many");
+    }
+    return 0;
+}
+
+static int survey_edge(void *context, const tags_edge *edge)
+{
+    struct survey *survey = context;
+    enum edge_kind kind = EDGE_INODE;
+    while (kind < EDGE_KINDS && survey->checker->txn->fs->types[kind] != edge->label.type) {
+        kind++;
+    }
+    if (kind == EDGE_KINDS) {
+        require(survey, false, "it has an edge of a foreign type");
+        return 0;
+    }
+    uint64_t number = edge->label.number;
+    survey->edges[kind]++;
+    return kind == EDGE_ENTRY   ? survey_entry(survey, edge)
+           : kind == EDGE_BLOCK ? survey_block(survey, number)
+           : kind == EDGE_MAP   ? survey_map_word(survey, number % MAP_LEVELS, number / MAP_LEVELS)
+                                : 0;
+}
+
+static int check_xattrs(struct survey *survey)
+{
+    struct fs *fs = survey->checker->txn->fs;
+    fs_id id = inode_id(&survey->inode);
+    char names[FS_MAX_XATTR_NAMES];
+    size_t size = 0;
+    uint64_t count = 0;
+    if (survey->edges[EDGE_XATTR_NAMES] != 0) {
+        TRY(fs_list_xattrs(fs, id, true, names, sizeof names, &size));
+    }
+    for (size_t at = 0; at < size; at += strlen(names + at) + 1, count++) {
+        size_t value_size = 0;
+        require(survey, fs_get_xattr(fs, id, names + at, NULL, 0, &value_size) == 0,
+                "it lists an attribute that it lacks");
+    }
+    require_equal(survey->checker, fs_number(id), "number of listed attributes", count,
+                  survey->edges[EDGE_XATTR]);
+    return 0;
+}
+
+static void check_totals(const struct survey *survey)
+{
+    const struct checker *checker = survey->checker;
+    const struct stored_inode *record = &survey->inode.record;
+    fs_id id = inode_id(&survey->inode);
+    uint32_t number = fs_number(id);
+    bool directory = S_ISDIR(record->mode);
+    bool named = record->links != 0;
+    checker->tallies[number].expected += directory ? named : record->links;
+    require_equal(checker, number, "count of stored bytes", record->block_bytes,
+                  survey->block_bytes);
+    require_equal(checker, number, "count of mapped blocks", survey->map_bits,
+                  survey->edges[EDGE_BLOCK]);
+    require(survey, S_ISREG(record->mode) || survey->edges[EDGE_BLOCK] == 0,
+            "it has blocks, but is not a regular file");
+    require(survey, (directory && named) || survey->edges[EDGE_ENTRY] == 0,
+            "it has entries, but is not a live directory");
+    require(survey,
+            survey->edges[EDGE_PARENT] == (directory && named && id != checker->txn->fs->root),
+            "it has a parent that it should not, or lacks one");
+    if (!S_ISREG(record->mode)) {
+        require_equal(checker, number, "size", record->size,
+                      S_ISLNK(record->mode) ? survey->inode.tail.size : survey->edges[EDGE_ENTRY]);
+    }
+    if (directory && named) {
+        require_equal(checker, number, "link count", record->links, 2 + survey->subdirectories);
+    }
+}
+
+static int check_file(struct checker *checker, fs_id id)
+{
+    struct txn *txn = checker->txn;
+    struct survey survey = {.checker = checker};
+    tags_edge orphan = {.label = orphan_label(txn, id)};
+    TRY(inode_load(txn, id, &survey.inode));
+    for (unsigned level = 0; level < MAP_LEVELS; level++) {
+        TRY(survey_map_word(&survey, level, 0));
+    }
+    TRY(txn_each_edge(txn, survey.inode.snode, (tags_cursor){0}, survey_edge, &survey));
+    check_totals(&survey);
+    TRY_TAGS(tags_follow(txn->group, txn->fs->anchor, &orphan, 1));
+    require(&survey, orphan.found == inode_belongs_in_orphans(&survey.inode),
+            orphan.found ? "it is among the orphans, but has a name and no cut"
+                         : "it is missing from the orphans");
+    return check_xattrs(&survey);
+}
+
+static int meet_from_anchor(void *context, const tags_edge *edge)
+{
+    struct checker *checker = context;
+    const tags_type *types = checker->txn->fs->types;
+    return edge->label.type == types[EDGE_TOP] || edge->label.type == types[EDGE_ORPHAN]
+               ? meet(checker, tags_pack_snode(edge->dest), edge->label.type == types[EDGE_TOP])
+               : 0;
+}
+
+static int check_in(struct checker *checker)
+{
+    struct fs *fs = checker->txn->fs;
+    TRY(txn_each_edge(checker->txn, fs->anchor, (tags_cursor){0}, meet_from_anchor, checker));
+    while (checker->pending_count > 0) {
+        fs_id id = checker->pending[--checker->pending_count];
+        int error = check_file(checker, id);
+        TRY(error == ENOMEM ? error : 0);
+        if (error != 0) {
+            complain(checker, fs_number(id), "%s", fs_message());
+        }
+    }
+    for (uint32_t number = 0; number < checker->tally_capacity; number++) {
+        const struct tally *tally = &checker->tallies[number];
+        if (tally->expected != 0) {
+            require_equal(checker, number, "count of names", tally->expected - 1, tally->found);
+        }
+    }
+    tags_stats stats;
+    TRY_TAGS(tags_get_stats(fs->store, &stats));
+    require_equal(checker, fs_number(fs->root), "number of reachable files", checker->files,
+                  stats.snodes - 1); /* one is the store's root */
+    return 0;
+}
+
+int fs_check(struct fs *fs, void (*report)(void *context, const char *problem), void *context)
+{
+    struct txn txn = txn_for(fs, TXN_READ);
+    struct checker checker = {.txn = &txn, .report = report, .context = context};
+    while (txn_next(&txn)) {
+        txn.error = check_in(&checker);
+    }
+    free(checker.tallies);
+    free(checker.pending);
+    return txn.error;
+}

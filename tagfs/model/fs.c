@@ -1,0 +1,103 @@
+/* Finding the file system in a store, or making one. */
+#include "model/inode.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *const type_names[EDGE_KINDS] = {
+    [EDGE_TOP] = LAYOUT_PREFIX "top",         [EDGE_ORPHAN] = LAYOUT_PREFIX "orphan",
+    [EDGE_RESERVE] = LAYOUT_PREFIX "reserve", [EDGE_INODE] = LAYOUT_PREFIX "inode",
+    [EDGE_ENTRY] = LAYOUT_PREFIX "entry",     [EDGE_PARENT] = LAYOUT_PREFIX "parent",
+    [EDGE_BLOCK] = LAYOUT_PREFIX "block",     [EDGE_MAP] = LAYOUT_PREFIX "map",
+    [EDGE_XATTR] = LAYOUT_PREFIX "xattr",     [EDGE_XATTR_NAMES] = LAYOUT_PREFIX "xattr-names",
+};
+
+static int format_in(struct txn *txn)
+{
+    struct fs *fs = txn->fs;
+    struct inode root = {.record = {S_IFDIR | 0755, geteuid(), getegid(), .links = 2}};
+    for (enum edge_kind kind = 0; kind < EDGE_KINDS; kind++) {
+        TRY_TAGS(tags_create_edge_type(txn->group, type_names[kind], &fs->types[kind]));
+    }
+    for (enum inode_time which = 0; which < INODE_TIMES; which++) {
+        inode_set_time(&root, which, txn->now);
+    }
+    TRY_TAGS(tags_root(txn->group, &fs->anchor));
+    TRY_TAGS(tags_create_snode(txn->group, snode_mode(false), &root.snode));
+    TRY_TAGS(tags_create_edge(txn->group, fs->anchor, txn_numbered(txn, EDGE_TOP, 0), root.snode));
+    return inode_save(txn, &root);
+}
+
+static int find_in(struct txn *txn)
+{
+    struct fs *fs = txn->fs;
+    tags_id dest;
+    for (enum edge_kind kind = 0; kind < EDGE_KINDS; kind++) {
+        tags_status status = tags_find_edge_type(txn->group, type_names[kind], &fs->types[kind]);
+        if (status == TAGS_NOT_FOUND) {
+            return error_saying("the store holds no file system that this version can read");
+        }
+        TRY_TAGS(status);
+    }
+    TRY_TAGS(tags_root(txn->group, &fs->anchor));
+    TRY_TAGS(tags_get_dest(txn->group, fs->anchor, txn_numbered(txn, EDGE_TOP, 0), &dest));
+    fs->root = tags_pack_snode(dest);
+    while (fs->reserve < RESERVE_PIECES &&
+           tags_get_dest(txn->group, fs->anchor, txn_numbered(txn, EDGE_RESERVE, fs->reserve),
+                         &dest) == TAGS_OK) {
+        fs->reserve++;
+    }
+    return 0;
+}
+
+/* Turning the bit on for any s-node erases all that was freed without it. */
+static int scrub_in(struct txn *txn)
+{
+    TRY_TAGS(tags_set_mode(txn->group, txn->fs->anchor, snode_mode(false)));
+    return error_from(tags_set_mode(txn->group, txn->fs->anchor, snode_mode(true)));
+}
+
+static int run(struct fs *fs, enum txn_kind kind, int (*work)(struct txn *txn))
+{
+    struct txn txn = txn_for(fs, kind);
+    while (txn_next(&txn)) {
+        txn.error = work(&txn);
+    }
+    return txn.error;
+}
+
+static int attach(struct fs *fs)
+{
+    tags_stats stats;
+    bool writable = !fs->options.read_only;
+    TRY_TAGS(tags_get_stats(fs->store, &stats));
+    TRY(writable && stats.edge_types == 0 ? run(fs, TXN_FREE, format_in) : 0);
+    TRY(run(fs, TXN_READ, find_in));
+    return writable && fs->options.secure ? run(fs, TXN_FREE, scrub_in) : 0;
+}
+
+int fs_attach(tags_store *store, struct fs_options options, struct fs **fs)
+{
+    *fs = malloc(sizeof **fs);
+    if (*fs == NULL) {
+        error_saying("out of memory");
+        return ENOMEM;
+    }
+    **fs = (struct fs){.store = store, .options = options};
+    int error = attach(*fs);
+    if (error != 0) {
+        fs_detach(*fs);
+        *fs = NULL;
+    }
+    return error;
+}
+
+void fs_detach(struct fs *fs)
+{
+    free(fs);
+}
+
+fs_id fs_root(const struct fs *fs)
+{
+    return fs->root;
+}
