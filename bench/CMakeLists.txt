@@ -2,7 +2,9 @@ add_executable(tags-bench
     main.c
     harness/fail.c harness/options.c harness/report.c harness/samples.c harness/trial.c
     kv/leveldb.c kv/pairs.c kv/phases.c kv/reopen.c kv/suite.c kv/tagkv.c
-    graph/alloc.c graph/export.c graph/suite.c graph/tags.c graph/traverse.c graph/wordnet.c)
+    graph/alloc.c graph/export.c graph/suite.c graph/tags.c graph/traverse.c graph/wordnet.c
+    fs/content.c fs/disk.c fs/engine.c fs/large.c fs/phase.c fs/process.c fs/small.c fs/suite.c
+    fs/tree.c)
 
 find_library(TAGS_BENCH_leveldb leveldb REQUIRED)
 find_library(TAGS_BENCH_yajl yajl REQUIRED)
@@ -30,3 +32,20 @@ add_optional_peer(lmdb lmdb.h kv/lmdb.c)
 add_optional_peer(tkrzw tkrzw_dbm_hash.h kv/tkrzw.cc)
 add_optional_peer(sqlite3 sqlite3.h graph/sqlite.c)
 set_target_properties(tags-bench PROPERTIES CXX_STANDARD 17)
+
+# The peer "ext4 through FUSE" is libfuse's own example, built from where Debian installs it.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(BENCH_FUSE QUIET fuse3)
+find_file(TAGS_BENCH_PASSTHROUGH passthrough_ll.c PATHS /usr/share/doc/libfuse3-dev/examples)
+if(BENCH_FUSE_FOUND AND TAGS_BENCH_PASSTHROUGH)
+    # A custom command keeps code that is not ours away from our warnings and linters.
+    set(passthrough ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/passthrough_ll)
+    add_custom_command(OUTPUT ${passthrough} DEPENDS ${TAGS_BENCH_PASSTHROUGH}
+        COMMAND ${CMAKE_C_COMPILER} -O2 -w -DHAVE_FALLOCATE -DHAVE_COPY_FILE_RANGE
+                ${BENCH_FUSE_CFLAGS} ${TAGS_BENCH_PASSTHROUGH} ${BENCH_FUSE_LDFLAGS}
+                -o ${passthrough})
+    add_custom_target(passthrough DEPENDS ${passthrough})
+    add_dependencies(tags-bench passthrough)
+else()
+    message(STATUS "tags-bench leaves out ext4-fuse: libfuse's examples are not installed")
+endif()

@@ -3,24 +3,45 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fs/suite.h"
 #include "graph/export.h"
 #include "graph/suite.h"
+#include "harness/count.h"
 #include "harness/fail.h"
 #include "harness/options.h"
 #include "kv/suite.h"
 
+static const struct suite {
+    const char *name;
+    void (*run)(void);
+    uint32_t records; /* unless --records says otherwise */
+} suites[] = {
+    {"kv", kv_suite, 10000000},
+    {"graph", graph_suite, 10000000},
+    {"fs", fs_suite, 10000},
+    {"wordnet", export_wordnet, 0},
+};
+
+static const struct suite *find_suite(const char *name)
+{
+    for (size_t i = 0; i < COUNT(suites); i++) {
+        if (strcmp(suites[i].name, name) == 0) {
+            return &suites[i];
+        }
+    }
+    fail("no suite '%s'; see tags-bench --help", name);
+}
+
 int main(int argc, char **argv)
 {
     options_parse(argc, argv);
-    if (strcmp(options.suite, "kv") == 0)
-        kv_suite();
-    else if (strcmp(options.suite, "graph") == 0)
-        graph_suite();
-    else if (strcmp(options.suite, "wordnet") == 0)
-        export_wordnet();
-    else
-        fail("no suite '%s'; choose from kv, graph and wordnet", options.suite);
-    if (fflush(stdout) != 0 || ferror(stdout))
+    const struct suite *suite = find_suite(options.suite);
+    if (options.records == 0) {
+        options.records = suite->records;
+    }
+    suite->run();
+    if (fflush(stdout) != 0 || ferror(stdout)) {
         fail("cannot write the output: %s", strerror(errno));
+    }
     return 0;
 }

@@ -7,6 +7,9 @@
 /* Prints the message and exits with status 2. */
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 
+/* Returns the result of a system call, or fails with "cannot ACTION OBJECT" and errno's text. */
+int must(long result, const char *action, const char *object);
+
 /* calloc, or fail. */
 void *allocate(size_t count, size_t size);
 

@@ -8,10 +8,10 @@
 #include "harness/fail.h"
 
 struct options options = {
-    .records = 10000000,
     .runs = 3,
     .directory = ".",
     .wordnet = "/usr/share/wordnet",
+    .tree = "/usr/src/linux-source-6.1.tar.xz",
 };
 
 static const char usage[] =
@@ -20,16 +20,22 @@ static const char usage[] =
     "\n"
     "  kv       tagkv against LevelDB, RocksDB, LMDB and Tkrzw\n"
     "  graph    libtags against SQLite on WordNet, and against jemalloc\n"
+    "  fs       TagFS against ext4 through FUSE, fuse2fs and plain ext4; needs root\n"
     "  wordnet  times nothing: prints WordNet as JSON Lines for `tagkv load`\n"
     "\n"
-    "  --records N      pairs in kv, and ten times the steps of alloc (10000000)\n"
+    "  --records N      pairs in kv, and ten times the steps of alloc (10000000);\n"
+    "                   small files in fs, whose other sizes follow it (10000)\n"
     "  --runs R         timed runs, after one warm-up (3)\n"
     "  --engines A,B    only these engines\n"
-    "  --workloads A,B  only these workloads\n"
+    "  --workloads A,B  only these workloads. In fs, these run only when named:\n"
+    "                   randw-4k, append, million, tar, git-status, find, rm-r, openssl\n"
     "  --dir D          where to make the temporary stores (the current directory)\n"
     "  --device PATH    add tagkv-device to kv: tagkv on this block device, which must hold\n"
     "                   only zeroes, and is zeroed again after each trial\n"
     "  --wordnet D      where WordNet's data files are (/usr/share/wordnet)\n"
+    "  --tree PATH      the folder or tar archive for tar, git-status, find and rm-r\n"
+    "                   (/usr/src/linux-source-6.1.tar.xz)\n"
+    "  --openssl FILE   the tar archive of OpenSSL's source, for openssl\n"
     "  --json           print one JSON object for each row\n"
     "  --help           print this\n";
 
@@ -48,7 +54,8 @@ void options_parse(int argc, char **argv)
         {"records", required_argument, NULL, 'n'}, {"runs", required_argument, NULL, 'r'},
         {"engines", required_argument, NULL, 'e'}, {"workloads", required_argument, NULL, 'w'},
         {"dir", required_argument, NULL, 'd'},     {"device", required_argument, NULL, 'D'},
-        {"wordnet", required_argument, NULL, 'W'}, {"json", no_argument, NULL, 'j'},
+        {"wordnet", required_argument, NULL, 'W'}, {"tree", required_argument, NULL, 't'},
+        {"openssl", required_argument, NULL, 'o'}, {"json", no_argument, NULL, 'j'},
         {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
     };
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
@@ -73,6 +80,12 @@ void options_parse(int argc, char **argv)
             break;
         case 'W':
             options.wordnet = optarg;
+            break;
+        case 't':
+            options.tree = optarg;
+            break;
+        case 'o':
+            options.openssl = optarg;
             break;
         case 'j':
             options.json = true;

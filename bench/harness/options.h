@@ -19,6 +19,8 @@ struct options {
     const char *directory;
     const char *device; /* or NULL */
     const char *wordnet;
+    const char *tree;
+    const char *openssl;
 };
 
 extern struct options options;

@@ -23,12 +23,17 @@ struct row {
     const char *unit;
     struct spread rate;
     struct spread value;
+    double bytes_per_op;
+    double seconds;
     double cpu_seconds;
     double memory_bytes;
     double disk_bytes;
     const struct row *best_peer; /* in our rows, if a peer ran */
-    const struct row *leveldb;   /* likewise */
+    const struct row *baseline;  /* likewise */
+    const struct row *limit;     /* likewise */
 };
+
+static struct roles roles;
 
 static bool same(const char *a, const char *b)
 {
@@ -70,6 +75,8 @@ static struct row summarize(const struct sample *first)
     struct row row = {.workload = first->workload, .engine = first->engine, .unit = first->unit};
     row.rate = spread_of(&row, offsetof(struct sample, ops_per_s));
     row.value = spread_of(&row, offsetof(struct sample, value));
+    row.bytes_per_op = first->bytes_per_op;
+    row.seconds = spread_of(&row, offsetof(struct sample, seconds)).median;
     row.cpu_seconds = spread_of(&row, offsetof(struct sample, cpu_seconds)).median;
     row.memory_bytes = spread_of(&row, offsetof(struct sample, memory_bytes)).median;
     row.disk_bytes = spread_of(&row, offsetof(struct sample, disk_bytes)).median;
@@ -91,21 +98,30 @@ static void add_row(struct row *rows, size_t *count, const struct sample *sample
     ++*count;
 }
 
-/* Another way to run our engine is named after it, as in "tagkv-device", and is no peer. */
-static bool is_variant(const struct row *row, const char *ours)
+static bool is_variant(const char *engine, const char *family)
 {
-    return strncmp(row->engine, ours, strlen(ours)) == 0;
+    return strncmp(engine, family, strlen(family)) == 0;
+}
+
+static const struct row *faster(const struct row *best, const struct row *other)
+{
+    return best == NULL || other->rate.median > best->rate.median ? other : best;
 }
 
 static void find_peers(struct row *ours, const struct row *rows, size_t count)
 {
     for (const struct row *peer = rows; peer < rows + count; peer++) {
-        if (is_variant(peer, ours->engine) || !same(peer->workload, ours->workload))
+        if (is_variant(peer->engine, roles.ours) || !same(peer->workload, ours->workload)) {
             continue;
-        if (ours->best_peer == NULL || peer->rate.median > ours->best_peer->rate.median)
-            ours->best_peer = peer;
-        if (same(peer->engine, "leveldb"))
-            ours->leveldb = peer;
+        }
+        if (roles.limit != NULL && same(peer->engine, roles.limit)) {
+            ours->limit = peer;
+            continue;
+        }
+        ours->best_peer = faster(ours->best_peer, peer);
+        if (is_variant(peer->engine, roles.baseline)) {
+            ours->baseline = faster(ours->baseline, peer);
+        }
     }
 }
 
@@ -114,12 +130,21 @@ static double ratio(const struct row *ours, const struct row *peer)
     return ours->rate.median / peer->rate.median;
 }
 
+static double mib_per_s(const struct row *row)
+{
+    return row->rate.median * row->bytes_per_op / MIB;
+}
+
 static void print_json(const struct row *row)
 {
     printf("{\"suite\":\"%s\",\"workload\":\"%s\",\"engine\":\"%s\",\"records\":%u,\"runs\":%u",
            options.suite, row->workload, row->engine, options.records, options.runs);
-    printf(",\"ops_per_s\":%.1f,\"ops_per_s_min\":%.1f,\"ops_per_s_max\":%.1f", row->rate.median,
+    printf(",\"ops_per_s\":%.9g,\"ops_per_s_min\":%.9g,\"ops_per_s_max\":%.9g", row->rate.median,
            row->rate.least, row->rate.most);
+    if (row->bytes_per_op > 0) {
+        printf(",\"mib_per_s\":%.1f", mib_per_s(row));
+    }
+    printf(",\"seconds\":%.4f", row->seconds);
     printf(",\"cpu_s\":%.4f,\"peak_anonymous_bytes\":%.0f,\"disk_bytes\":%.0f", row->cpu_seconds,
            row->memory_bytes, row->disk_bytes);
     if (row->unit != NULL)
@@ -128,25 +153,35 @@ static void print_json(const struct row *row)
     if (row->best_peer != NULL)
         printf(",\"best_peer\":\"%s\",\"vs_best\":%.3f", row->best_peer->engine,
                ratio(row, row->best_peer));
-    if (row->leveldb != NULL)
-        printf(",\"vs_leveldb\":%.3f", ratio(row, row->leveldb));
+    if (row->baseline != NULL)
+        printf(",\"vs_%s\":%.3f", roles.baseline, ratio(row, row->baseline));
+    if (row->limit != NULL) {
+        printf(",\"vs_limit\":%.3f", ratio(row, row->limit));
+    }
     puts("}");
 }
 
 static void print_rate(const struct row *row, bool first_of_table)
 {
     if (first_of_table)
-        printf("\n%-15s %-12s %10s %21s %7s %8s %8s\n", "workload", "engine", "ops/s", "range",
-               "CPU s", "anon MiB", "disk MiB");
+        printf("\n%-15s %-12s %10s %21s %7s %7s %8s %8s\n", "workload", "engine", "ops/s", "range",
+               "wall s", "CPU s", "anon MiB", "disk MiB");
     char range[64];
-    snprintf(range, sizeof range, "%.0f-%.0f", row->rate.least, row->rate.most);
-    printf("%-15s %-12s %10.0f %21s %7.2f %8.0f %8.0f", row->workload, row->engine,
-           row->rate.median, range, row->cpu_seconds, row->memory_bytes / MIB,
+    int decimals = row->rate.median < 10 ? 4 : 0;
+    snprintf(range, sizeof range, "%.*f-%.*f", decimals, row->rate.least, decimals, row->rate.most);
+    printf("%-15s %-12s %10.*f %21s %7.2f %7.2f %8.0f %8.0f", row->workload, row->engine, decimals,
+           row->rate.median, range, row->seconds, row->cpu_seconds, row->memory_bytes / MIB,
            row->disk_bytes / MIB);
+    if (row->bytes_per_op > 0) {
+        printf(" %5.0f MiB/s", mib_per_s(row));
+    }
     if (row->best_peer != NULL)
         printf("  %.2fx %s", ratio(row, row->best_peer), row->best_peer->engine);
-    if (row->leveldb != row->best_peer && row->leveldb != NULL)
-        printf(", %.2fx leveldb", ratio(row, row->leveldb));
+    if (row->baseline != row->best_peer && row->baseline != NULL)
+        printf(", %.2fx %s", ratio(row, row->baseline), row->baseline->engine);
+    if (row->limit != NULL) {
+        printf("  (%.2fx %s)", ratio(row, row->limit), row->limit->engine);
+    }
     putchar('\n');
 }
 
@@ -177,6 +212,12 @@ static void print_tables(const struct row *rows, size_t count)
 
 void report_print(const char *ours)
 {
+    report_compare((struct roles){.ours = ours, .baseline = "leveldb"});
+}
+
+void report_compare(struct roles cast)
+{
+    roles = cast;
     size_t total;
     const struct sample *samples = samples_all(&total);
     struct row *rows = allocate(total + 1, sizeof *rows);
@@ -188,7 +229,7 @@ void report_print(const char *ours)
     if (count == 0)
         fail("none of these engines runs any of these workloads");
     for (size_t i = 0; i < count; i++) {
-        if (same(rows[i].engine, ours))
+        if (is_variant(rows[i].engine, roles.ours))
             find_peers(&rows[i], rows, count);
     }
     if (options.json) {

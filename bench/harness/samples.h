@@ -9,6 +9,7 @@ struct sample {
     const char *workload;
     const char *engine;
     double ops_per_s;
+    double bytes_per_op; /* 0 unless the row is also a bandwidth */
     double seconds;
     double cpu_seconds;
     double memory_bytes; /* the peak of anonymous memory */

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -29,7 +30,10 @@ enum {
 static const char *engine_name;
 static char directory[PATH_MAX];
 static char store_path[PATH_MAX + sizeof "/store"];
-static _Atomic int64_t *peak_memory; /* shared: the parent raises it, and the trial resets it */
+static struct {
+    _Atomic int64_t peak_memory; /* the parent raises it, and the trial resets it */
+    _Atomic pid_t measured;      /* the process whose memory counts, or 0 */
+} * shared;
 static int64_t own_memory;
 static double disk_bytes;
 static volatile sig_atomic_t interruption;
@@ -69,11 +73,11 @@ static int64_t anonymous_memory(pid_t process)
     return kibibytes * 1024;
 }
 
-static void sample_memory(pid_t process)
+static void sample_memory(void)
 {
-    int64_t peak = *peak_memory;
-    int64_t now = anonymous_memory(process);
-    while (now > peak && !atomic_compare_exchange_weak(peak_memory, &peak, now))
+    int64_t peak = shared->peak_memory;
+    int64_t now = anonymous_memory(shared->measured);
+    while (now > peak && !atomic_compare_exchange_weak(&shared->peak_memory, &peak, now))
         continue;
 }
 
@@ -113,6 +117,7 @@ static void note_interruption(int number)
 
 static void handle_interruptions(void (*handler)(int))
 {
+    signal(SIGHUP, handler);
     signal(SIGINT, handler);
     signal(SIGTERM, handler);
 }
@@ -123,7 +128,7 @@ static int watch(pid_t child)
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (interruption != 0)
             kill(child, SIGKILL);
-        sample_memory(child);
+        sample_memory();
         sleep_ms(SAMPLE_MS);
     }
     return status;
@@ -142,6 +147,7 @@ void trial_run(const char *engine, void (*body)(const void *argument), const voi
     if (child == 0) {
         handle_interruptions(SIG_DFL);
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        shared->measured = getpid();
         trial_discount_memory();
         body(argument);
         _exit(0);
@@ -162,9 +168,8 @@ void trial_run(const char *engine, void (*body)(const void *argument), const voi
 
 void trials_repeat(void (*run)(uint32_t records))
 {
-    peak_memory =
-        mmap(NULL, sizeof *peak_memory, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (peak_memory == MAP_FAILED)
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
         fail("out of memory");
     samples_create();
 
@@ -190,6 +195,12 @@ void trial_discount_memory(void)
     own_memory = anonymous_memory(getpid());
 }
 
+void trial_measure_daemon(pid_t daemon)
+{
+    shared->measured = daemon;
+    own_memory = 0;
+}
+
 void trial_warm_memory(uint64_t bytes)
 {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -211,24 +222,40 @@ void trial_settle(void)
     }
 }
 
+/* A daemon's time moves from its own clock to that of the children when it is waited for. */
+static double cpu_seconds(void)
+{
+    struct rusage children;
+    getrusage(RUSAGE_CHILDREN, &children);
+    double total = read_clock(CLOCK_PROCESS_CPUTIME_ID) +
+                   (double)(children.ru_utime.tv_sec + children.ru_stime.tv_sec) +
+                   (double)(children.ru_utime.tv_usec + children.ru_stime.tv_usec) / 1e6;
+    pid_t daemon = shared->measured;
+    clockid_t clock;
+    if (daemon != 0 && daemon != getpid() && clock_getcpuclockid(daemon, &clock) == 0) {
+        total += read_clock(clock);
+    }
+    return total;
+}
+
 struct stopwatch stopwatch_start(void)
 {
-    *peak_memory = anonymous_memory(getpid());
-    return (struct stopwatch){wall_seconds(), read_clock(CLOCK_PROCESS_CPUTIME_ID)};
+    shared->peak_memory = anonymous_memory(shared->measured);
+    return (struct stopwatch){wall_seconds(), cpu_seconds()};
 }
 
 struct sample stopwatch_stop(struct stopwatch start, uint64_t operations)
 {
     struct sample sample = {.engine = engine_name, .seconds = wall_seconds() - start.wall};
-    sample.cpu_seconds = read_clock(CLOCK_PROCESS_CPUTIME_ID) - start.cpu;
+    sample.cpu_seconds = cpu_seconds() - start.cpu;
     sample.ops_per_s = (double)operations / sample.seconds;
 
-    sample_memory(getpid());
-    int64_t growth = *peak_memory - own_memory;
+    sample_memory();
+    int64_t growth = shared->peak_memory - own_memory;
     sample.memory_bytes = growth > 0 ? (double)growth : 0;
 
     disk_bytes = 0;
-    nftw(directory, add_disk_use, OPEN_DIRECTORIES, FTW_PHYS);
+    nftw(directory, add_disk_use, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT);
     sample.disk_bytes = disk_bytes;
     return sample;
 }

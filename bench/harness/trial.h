@@ -6,6 +6,7 @@
 #define BENCH_TRIAL_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "harness/samples.h"
 
@@ -22,6 +23,12 @@ const char *trial_path(void);
 
 /* Leaves the memory in use so far, which is the benchmark's own, out of later samples. */
 void trial_discount_memory(void);
+
+/*
+ * For an engine that is a child of the trial: later samples add its CPU time to the trial's, and
+ * give its memory alone. Pass 0 when it has been waited for.
+ */
+void trial_measure_daemon(pid_t daemon);
 
 /* Waits until the engine's background threads are idle, so that a phase pays for no other. */
 void trial_settle(void);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "harness/count.h"
 #include "harness/fail.h"
 #include "harness/options.h"
 #include "harness/report.h"
@@ -29,8 +30,6 @@ static const struct kv_engine *const engines[] = {
     &tkrzw_engine,
 #endif
 };
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 struct job {
     const struct kv_engine *engine;
