@@ -47,6 +47,7 @@ find_package(Threads REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 add_subdirectory(libtags)
+add_subdirectory(cli)
 add_subdirectory(tagkv)
 add_subdirectory(tagfs)
 if(TAGS_BENCH)

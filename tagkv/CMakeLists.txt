@@ -1,29 +1,23 @@
-add_library(tagkv src/tagkv.c)
+add_library(tagkv src/tagkv.c src/maintain.c)
 target_include_directories(tagkv PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(tagkv PUBLIC tags)
 
 find_library(YAJL_LIBRARY yajl REQUIRED)
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 add_executable(tagkv-cli
     cli/base64.c
     cli/buffer.c
     cli/del.c
     cli/dump.c
-    cli/escape.c
     cli/get.c
     cli/input.c
     cli/list.c
     cli/load.c
     cli/main.c
     cli/output.c
-    cli/progress.c
     cli/put.c
     cli/record.c
-    cli/report.c
-    cli/signals.c
-    cli/stats.c
     cli/store.c)
 set_target_properties(tagkv-cli PROPERTIES OUTPUT_NAME tagkv)
 target_link_libraries(tagkv-cli PRIVATE
-    tagkv ${YAJL_LIBRARY} ${UNISTRING_LIBRARY} OpenSSL::Crypto ${TAGS_MALLOC})
+    tagkv tags-cli ${YAJL_LIBRARY} ${UNISTRING_LIBRARY} OpenSSL::Crypto ${TAGS_MALLOC})

@@ -42,6 +42,15 @@ has_keys() {
     grep -qF "\"keys\":$1," out || fail "expected $1 keys: $(<out)"
 }
 
+offset_of() {
+    grep -abo -m1 -- "$1" store | cut -d: -f1
+}
+
+# spoil OFFSET
+spoil() {
+    printf '\377\376' | dd of=store bs=1 seek="$1" conv=notrunc status=none
+}
+
 # pairs COUNT PREFIX
 pairs() {
     seq -f "{\"key\":\"$2%.0f\",\"value\":\"$2\"}" "$1"
@@ -90,7 +99,7 @@ test_missing_key_exits_1_and_spares_no_other() {
 }
 
 test_usage() {
-    for command in put get del list load dump stats; do
+    for command in put get del list load dump stats init check; do
         run 0 "$command" --help
         grep -q "^Usage: tagkv $command" out
         run 2 "$command"
@@ -285,6 +294,37 @@ test_file_size_limit_is_an_error() {
         run 2 put store large < <(head -c "$((limit * 2))K" /dev/zero)
     )
     has_keys 1
+}
+
+test_init_makes_an_empty_store_and_replaces_nothing() {
+    run 0 init store
+    has_keys 0
+    run 0 check store
+    run 0 put store key value
+    run 2 init store
+    said exists
+    has_keys 1
+}
+
+test_check_says_where_the_damage_is_and_changes_nothing() {
+    pairs 2000 key | "$tagkv" load store -
+    run 0 put store marked MARK
+    run 0 check store
+    printed 'sound\n'
+    local at
+    at=$(offset_of markedMARK)
+    spoil "$at"
+    cp store before
+    run 1 check store
+    printed "byte $((at - 12)): a node fails its checksum\n"
+    said 'tagkv salvage'
+    cmp store before
+    run 2 get store marked
+    said salvage
+    truncate -s 300K store
+    run 1 check store
+    grep -q 'cut short' out
+    run 2 check absent
 }
 
 if (($# == 0)); then

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "report.h"
+#include "cli/report.h"
 
 enum {
     FIRST_CAPACITY = 4096
@@ -10,11 +10,13 @@ enum {
 
 bool buffer_grow(buffer *bytes, size_t extra)
 {
-    if (bytes->failed)
+    if (bytes->failed) {
         return false;
+    }
     size_t capacity = bytes->capacity + bytes->capacity / 2;
-    if (capacity <= bytes->size + extra)
+    if (capacity <= bytes->size + extra) {
         capacity = bytes->size + extra + FIRST_CAPACITY;
+    }
     char *data = realloc(bytes->data, capacity);
     if (data == NULL) {
         bytes->failed = true;

@@ -1,8 +1,8 @@
 /* `tagkv del`. */
 #include <stdlib.h>
 
-#include "command.h"
-#include "report.h"
+#include "cli/report.h"
+#include "commands.h"
 #include "store.h"
 
 /* Small transactions fit in the space that a store holds back, so a full device can be emptied. */
@@ -24,8 +24,9 @@ static bool delete_keys(tagkv *db, tagkv_change *changes, size_t count)
             done += size;
             continue;
         }
-        if (done > 0)
+        if (done > 0) {
             report("the first %zu of the %zu keys were deleted", done, count);
+        }
         return false;
     }
     return true;
@@ -36,12 +37,14 @@ static exit_code delete_arguments(const invocation *call, tagkv_change *changes)
     size_t count = call->argument_count;
     for (size_t i = 0; i < count; i++) {
         changes[i].remove = true;
-        if (!key_from_argument(call->arguments[i], &changes[i].key))
+        if (!key_from_argument(call->arguments[i], &changes[i].key)) {
             return EXIT_ERROR;
+        }
     }
     tagkv *db = store_open(call, STORE_WRITE);
-    if (db == NULL || !store_close(db, delete_keys(db, changes, count)))
+    if (db == NULL || !store_close(db, delete_keys(db, changes, count))) {
         return EXIT_ERROR;
+    }
 
     exit_code code = EXIT_OK;
     for (size_t i = 0; i < count; i++) {

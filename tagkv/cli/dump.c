@@ -4,10 +4,10 @@
 #include <yajl/yajl_gen.h>
 
 #include "base64.h"
-#include "command.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "commands.h"
 #include "output.h"
-#include "progress.h"
-#include "report.h"
 #include "store.h"
 #include "utf8.h"
 
@@ -43,10 +43,11 @@ static void append_for_terminal(buffer *pending, const uint8_t *text, size_t siz
 static void on_json_text(void *context, const char *text, size_t size)
 {
     output *out = context;
-    if (out->is_terminal)
+    if (out->is_terminal) {
         append_for_terminal(&out->pending, (const uint8_t *)text, size);
-    else
+    } else {
         buffer_append(&out->pending, text, size);
+    }
 }
 
 static void append_literal(dumper *dump, const char *text)
@@ -82,8 +83,9 @@ static bool dump_pair(dumper *dump, const tagkv_pair *pair)
 static bool dump_pairs(dumper *dump, tagkv *db)
 {
     tagkv_stats stats;
-    if (!succeeded(tagkv_get_stats(db, &stats)))
+    if (!succeeded(tagkv_get_stats(db, &stats))) {
         return false;
+    }
     tagkv_txn txn;
     tags_cursor cursor = {0};
     uint64_t dumped = 0;
@@ -92,12 +94,14 @@ static bool dump_pairs(dumper *dump, tagkv *db)
         tagkv_pair pairs[SCAN_PAIRS];
         size_t count = 0;
         ok = succeeded(tagkv_txn_scan(&txn, &cursor, true, pairs, SCAN_PAIRS, &count));
-        for (size_t i = 0; ok && i < count; i++)
+        for (size_t i = 0; ok && i < count; i++) {
             ok = dump_pair(dump, &pairs[i]);
+        }
         dumped += count;
         /* Output to anything else may reach the same terminal, and mix with the status line. */
-        if (ok && dump->out.is_file)
-            progress_show("dumping", dumped, dumped, stats.keys);
+        if (ok && dump->out.is_file) {
+            progress_show("dumping", dumped, "pairs", dumped, stats.keys);
+        }
     }
     tagkv_abort(&txn);
     progress_clear();

@@ -5,10 +5,10 @@
  */
 #include <inttypes.h>
 
-#include "command.h"
-#include "escape.h"
+#include "cli/escape.h"
+#include "cli/report.h"
+#include "commands.h"
 #include "output.h"
-#include "report.h"
 #include "store.h"
 
 enum {
@@ -30,8 +30,9 @@ static void add_key(listing *list, tags_bytes key)
         buffer_append(&list->out.pending, &list->separator, 1);
         return;
     }
-    if (list->left_out == 0)
+    if (list->left_out == 0) {
         list->first_left_out = excerpt_of(key);
+    }
     list->left_out++;
 }
 
@@ -44,10 +45,12 @@ static bool gather(listing *list, tagkv *db)
         tagkv_pair pairs[SCAN_KEYS];
         size_t count = 0;
         ok = succeeded(tagkv_txn_scan(&txn, &list->cursor, false, pairs, SCAN_KEYS, &count));
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             add_key(list, pairs[i].key);
-        if (ok && list->out.is_file && output_is_full(&list->out))
+        }
+        if (ok && list->out.is_file && output_is_full(&list->out)) {
             ok = output_flush(&list->out);
+        }
     }
     tagkv_abort(&txn);
     return ok;
@@ -64,14 +67,16 @@ static bool report_left_out(const listing *list)
 
 exit_code command_list(const invocation *call)
 {
-    listing list = {.out = output_open(), .separator = call->null_separated ? '\0' : '\n'};
+    listing list = {.out = output_open(),
+                    .separator = option_value(call, &null_option) != NULL ? '\0' : '\n'};
     bool ok = true;
     while (ok && !list.cursor.done) {
         tagkv *db = store_open(call, STORE_READ);
         ok = db != NULL && store_close(db, gather(&list, db)) && output_flush(&list.out);
     }
     ok = output_close(&list.out) && ok;
-    if (list.left_out > 0)
+    if (list.left_out > 0) {
         ok = report_left_out(&list);
+    }
     return ok ? EXIT_OK : EXIT_ERROR;
 }

@@ -1,12 +1,12 @@
 /* `tagkv load`: one transaction, fed in batches so that memory stays bounded. */
 #include <inttypes.h>
 
-#include "command.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "cli/signals.h"
+#include "commands.h"
 #include "input.h"
-#include "progress.h"
 #include "record.h"
-#include "report.h"
-#include "signals.h"
 #include "store.h"
 
 enum {
@@ -36,11 +36,13 @@ static bool read_batch(loader *load)
             return next == INPUT_END;
         }
         record_result parsed = record_parse(load->parser, line, &load->batch[load->batch_size]);
-        if (parsed == RECORD_BAD)
+        if (parsed == RECORD_BAD) {
             return report("%s: line %" PRIu64 ": %s", load->in.name, load->in.line_number,
                           record_cause(load->parser));
-        if (parsed == RECORD_PAIR)
+        }
+        if (parsed == RECORD_PAIR) {
             load->batch_size++;
+        }
     }
     return true;
 }
@@ -58,7 +60,7 @@ static bool write_batch(loader *load, tagkv_txn *txn)
                                     .value = bytes_of(load, load->batch[i].value)};
     }
     load->loaded += load->batch_size;
-    progress_show("loading", load->loaded, load->in.bytes_read, load->in.file_size);
+    progress_show("loading", load->loaded, "pairs", load->in.bytes_read, load->in.file_size);
     return succeeded(tagkv_txn_write(txn, changes, load->batch_size));
 }
 
@@ -67,10 +69,12 @@ static bool write_all(loader *load, tagkv *db)
 {
     tagkv_txn txn;
     bool ok = succeeded(tagkv_begin(db, &txn)) && write_batch(load, &txn);
-    while (ok && !load->at_end)
+    while (ok && !load->at_end) {
         ok = read_batch(load) && write_batch(load, &txn);
-    if (ok)
+    }
+    if (ok) {
         return succeeded(tagkv_commit(&txn));
+    }
     tagkv_abort(&txn);
     return false;
 }
@@ -78,11 +82,13 @@ static bool write_all(loader *load, tagkv *db)
 static bool load_store(loader *load, const invocation *call)
 {
     /* Reading first keeps the store free until the input begins, and unmade if that is bad. */
-    if (!read_batch(load))
+    if (!read_batch(load)) {
         return false;
+    }
     tagkv *db = store_open(call, STORE_CREATE);
-    if (db == NULL)
+    if (db == NULL) {
         return false;
+    }
     signals_defer_interrupts();
     return store_close(db, write_all(load, db));
 }
@@ -90,16 +96,18 @@ static bool load_store(loader *load, const invocation *call)
 exit_code command_load(const invocation *call)
 {
     loader load = {0};
-    if (!input_open(&load.in, call->arguments[0]))
+    if (!input_open(&load.in, call->arguments[0])) {
         return EXIT_ERROR;
+    }
     load.parser = record_parser_create(&load.decoded);
     bool ok = load.parser != NULL ? load_store(&load, call) : report("out of memory");
     progress_clear();
     record_parser_destroy(load.parser);
     buffer_free(&load.decoded);
     input_close(&load.in);
-    if (ok)
+    if (ok) {
         return EXIT_OK;
+    }
     signals_deliver_interrupt();
     return EXIT_ERROR;
 }

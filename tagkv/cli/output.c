@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "escape.h"
-#include "report.h"
+#include "cli/escape.h"
+#include "cli/report.h"
 
 enum {
     FILE_GATHER = 256 << 10,
@@ -23,10 +23,11 @@ output output_open(void)
 void output_text(output *out, tags_bytes text, bool keep_layout)
 {
     buffer *pending = &out->pending;
-    if (!out->is_terminal)
+    if (!out->is_terminal) {
         buffer_append(pending, text.data, text.size);
-    else if (buffer_reserve(pending, text.size * ESCAPE_GROWTH))
+    } else if (buffer_reserve(pending, text.size * ESCAPE_GROWTH)) {
         pending->size += escape(pending->data + pending->size, text, keep_layout);
+    }
 }
 
 bool output_is_full(const output *out)
@@ -36,10 +37,12 @@ bool output_is_full(const output *out)
 
 bool output_write(tags_bytes bytes)
 {
-    if (bytes.size == 0)
+    if (bytes.size == 0) {
         return true;
-    if (fwrite(bytes.data, 1, bytes.size, stdout) != bytes.size || fflush(stdout) != 0)
+    }
+    if (fwrite(bytes.data, 1, bytes.size, stdout) != bytes.size || fflush(stdout) != 0) {
         return report("cannot write to standard output: %s", strerror(errno));
+    }
     return true;
 }
 

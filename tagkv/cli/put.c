@@ -1,7 +1,7 @@
 /* `tagkv put`. The value is read before the store is opened, so a slow pipe holds up no one. */
-#include "command.h"
+#include "cli/report.h"
+#include "commands.h"
 #include "input.h"
-#include "report.h"
 #include "store.h"
 
 static bool put(const invocation *call, tags_bytes key, tags_bytes value)
@@ -13,11 +13,13 @@ static bool put(const invocation *call, tags_bytes key, tags_bytes value)
 static bool put_standard_input(const invocation *call, tags_bytes key)
 {
     input in;
-    if (!input_open(&in, "-"))
+    if (!input_open(&in, "-")) {
         return false;
+    }
     bool ok = input_read_all(&in, TAGKV_MAX_VALUE_SIZE);
-    if (ok && in.held.size > TAGKV_MAX_VALUE_SIZE)
+    if (ok && in.held.size > TAGKV_MAX_VALUE_SIZE) {
         ok = report("the value on standard input is over the limit of 1 GiB");
+    }
     ok = ok && put(call, key, (tags_bytes){in.held.data, in.held.size});
     input_close(&in);
     return ok;
@@ -26,10 +28,12 @@ static bool put_standard_input(const invocation *call, tags_bytes key)
 exit_code command_put(const invocation *call)
 {
     tags_bytes key;
-    if (!key_from_argument(call->arguments[0], &key))
+    if (!key_from_argument(call->arguments[0], &key)) {
         return EXIT_ERROR;
-    if (call->argument_count == 1)
+    }
+    if (call->argument_count == 1) {
         return put_standard_input(call, key) ? EXIT_OK : EXIT_ERROR;
+    }
     tags_bytes value = {call->arguments[1], strlen(call->arguments[1])};
     return put(call, key, value) ? EXIT_OK : EXIT_ERROR;
 }

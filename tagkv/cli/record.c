@@ -12,7 +12,7 @@
 #include <tags/tagkv.h>
 
 #include "base64.h"
-#include "escape.h"
+#include "cli/escape.h"
 #include "utf8.h"
 
 #define EXPECTED "expected an object such as {\"key\": \"...\", \"value\": \"...\"}"
@@ -78,8 +78,9 @@ __attribute__((format(printf, 2, 3))) static bool refuse(record_parser *parser, 
 static int on_wrong_type(void *context)
 {
     record_parser *parser = context;
-    if (parser->line.current == NULL)
+    if (parser->line.current == NULL) {
         return refuse(parser, EXPECTED);
+    }
     return refuse(parser, "\"%s\" must be a string", name_of(parser->line.current));
 }
 
@@ -99,8 +100,9 @@ static int on_number(void *context, const char *text, size_t size)
 static int on_object_start(void *context)
 {
     record_parser *parser = context;
-    if (parser->line.current != NULL || parser->line.object_end != 0)
+    if (parser->line.current != NULL || parser->line.object_end != 0) {
         return on_wrong_type(parser);
+    }
     return true;
 }
 
@@ -109,14 +111,17 @@ static int on_field_name(void *context, const unsigned char *name, size_t size)
     record_parser *parser = context;
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         const field *named = &fields[i];
-        if (size != named->name.size || memcmp(name, named->name.data, size) != 0)
+        if (size != named->name.size || memcmp(name, named->name.data, size) != 0) {
             continue;
+        }
         const field *earlier = parser->line.given[named->part];
-        if (earlier == named)
+        if (earlier == named) {
             return refuse(parser, "\"%s\" is given twice", name_of(named));
-        if (earlier != NULL)
+        }
+        if (earlier != NULL) {
             return refuse(parser, "give \"%s\" or \"%s\", not both", name_of(earlier),
                           name_of(named));
+        }
         parser->line.given[named->part] = named;
         parser->line.current = named;
         return true;
@@ -130,23 +135,27 @@ static int on_string(void *context, const unsigned char *text, size_t size)
 {
     record_parser *parser = context;
     const field *current = parser->line.current;
-    if (current == NULL)
+    if (current == NULL) {
         return on_wrong_type(parser);
+    }
 
     buffer *decoded = parser->decoded;
     span *bytes = &parser->line.parts[current->part];
     bytes->offset = decoded->size;
     bool ok = current->is_base64 ? base64_decode(decoded, (tags_bytes){text, size})
                                  : buffer_append(decoded, text, size);
-    if (decoded->failed)
+    if (decoded->failed) {
         return refuse(parser, "too large for the available memory");
-    if (!ok)
+    }
+    if (!ok) {
         return refuse(parser, "\"%s\" is not base64 (standard alphabet, padded, no white space)",
                       name_of(current));
+    }
     bytes->size = decoded->size - bytes->offset;
-    if (bytes->size > size_limits[current->part])
+    if (bytes->size > size_limits[current->part]) {
         return refuse(parser, "\"%s\" has %zu bytes, over the limit of %zu", name_of(current),
                       bytes->size, size_limits[current->part]);
+    }
     parser->line.current = NULL;
     return true;
 }
@@ -154,10 +163,12 @@ static int on_string(void *context, const unsigned char *text, size_t size)
 static int on_object_end(void *context)
 {
     record_parser *parser = context;
-    if (parser->line.given[KEY] == NULL)
+    if (parser->line.given[KEY] == NULL) {
         return refuse(parser, "\"key\" (or \"key_base64\") is missing");
-    if (parser->line.given[VALUE] == NULL)
+    }
+    if (parser->line.given[VALUE] == NULL) {
         return refuse(parser, "\"value\" (or \"value_base64\") is missing");
+    }
     parser->line.object_end = yajl_get_bytes_consumed(parser->json);
     return true;
 }
@@ -187,12 +198,14 @@ enum {
 
 static surrogate surrogate_at(const char *text, const char *end)
 {
-    if (end - text < UNICODE_ESCAPE_SIZE || text[0] != '\\' || text[1] != 'u')
+    if (end - text < UNICODE_ESCAPE_SIZE || text[0] != '\\' || text[1] != 'u') {
         return NOT_SURROGATE;
+    }
     const char high_byte[] = {text[2], text[3], '\0'};
     long code = strtol(high_byte, NULL, 16);
-    if (code < 0xd8 || code > 0xdf)
+    if (code < 0xd8 || code > 0xdf) {
         return NOT_SURROGATE;
+    }
     return code < 0xdc ? HIGH_SURROGATE : LOW_SURROGATE;
 }
 
@@ -203,13 +216,14 @@ static bool check_surrogates(record_parser *parser, tags_bytes line)
     const char *end = text + line.size;
     while ((text = memchr(text, '\\', (size_t)(end - text))) != NULL && end - text >= 2) {
         surrogate first = surrogate_at(text, end);
-        if (first == NOT_SURROGATE)
+        if (first == NOT_SURROGATE) {
             text += 2;
-        else if (first == HIGH_SURROGATE &&
-                 surrogate_at(text + UNICODE_ESCAPE_SIZE, end) == LOW_SURROGATE)
+        } else if (first == HIGH_SURROGATE &&
+                   surrogate_at(text + UNICODE_ESCAPE_SIZE, end) == LOW_SURROGATE) {
             text += 2 * UNICODE_ESCAPE_SIZE;
-        else
+        } else {
             return refuse(parser, "%.6s is a lone surrogate; use key_base64 or value_base64", text);
+        }
     }
     return true;
 }
@@ -218,8 +232,9 @@ static bool check_encoding(record_parser *parser, tags_bytes line)
 {
     const uint8_t *start = line.data;
     const uint8_t *bad = utf8_first_error(line);
-    if (bad == NULL)
+    if (bad == NULL) {
         return true;
+    }
     return refuse(parser,
                   "byte %td is not UTF-8; convert the file, or use key_base64 or value_base64",
                   bad - start + 1);
@@ -242,8 +257,9 @@ static tags_bytes trim(tags_bytes line)
         text += mark_size;
         size -= mark_size;
     }
-    while (size > 0 && is_blank(text[size - 1]))
+    while (size > 0 && is_blank(text[size - 1])) {
         size--;
+    }
     return (tags_bytes){text, size};
 }
 
@@ -260,25 +276,31 @@ static bool parse_object(record_parser *parser, tags_bytes line)
 {
     parser->line = (line_state){0};
     yajl_status status = yajl_parse(parser->json, line.data, line.size);
-    if (parser->line.object_end == line.size)
+    if (parser->line.object_end == line.size) {
         return true;
-    if (parser->line.object_end != 0)
+    }
+    if (parser->line.object_end != 0) {
         return refuse(parser, "text follows the object; put one object on each line");
-    if (status == yajl_status_error)
+    }
+    if (status == yajl_status_error) {
         return refuse_syntax(parser);
-    if (status == yajl_status_ok)
+    }
+    if (status == yajl_status_ok) {
         return refuse(parser, "incomplete; " EXPECTED " on one line");
+    }
     return false;
 }
 
 record_result record_parse(record_parser *parser, tags_bytes line, record *pair)
 {
     line = trim(line);
-    if (line.size == 0)
+    if (line.size == 0) {
         return RECORD_BLANK;
+    }
     if (!check_encoding(parser, line) || !check_surrogates(parser, line) ||
-        !parse_object(parser, line))
+        !parse_object(parser, line)) {
         return RECORD_BAD;
+    }
     *pair = (record){parser->line.parts[KEY], parser->line.parts[VALUE]};
     return RECORD_PAIR;
 }
@@ -291,8 +313,9 @@ const char *record_cause(const record_parser *parser)
 record_parser *record_parser_create(buffer *decoded)
 {
     record_parser *parser = calloc(1, sizeof *parser);
-    if (parser == NULL)
+    if (parser == NULL) {
         return NULL;
+    }
     parser->decoded = decoded;
     parser->json = yajl_alloc(&callbacks, NULL, parser);
     if (parser->json == NULL) {
@@ -307,7 +330,8 @@ record_parser *record_parser_create(buffer *decoded)
 
 void record_parser_destroy(record_parser *parser)
 {
-    if (parser != NULL)
+    if (parser != NULL) {
         yajl_free(parser->json);
+    }
     free(parser);
 }

@@ -2,15 +2,14 @@
 
 #include <string.h>
 
-#include "escape.h"
-#include "report.h"
+#include "cli/escape.h"
+#include "cli/report.h"
 
 tagkv *store_open(const invocation *call, store_access access)
 {
-    tags_options options = TAGS_OPTIONS_INIT;
+    tags_options options = store_options(call);
     options.read_only = access == STORE_READ;
     options.create = access == STORE_CREATE;
-    options.lock_wait_ms = call->wait_ms;
     tagkv *db = NULL;
     return succeeded(tagkv_open(call->store, &options, &db)) ? db : NULL;
 }
@@ -23,8 +22,9 @@ bool store_close(tagkv *db, bool work_succeeded)
 bool key_from_argument(const char *argument, tags_bytes *key)
 {
     *key = (tags_bytes){argument, strlen(argument)};
-    if (key->size > TAGKV_MAX_KEY_SIZE)
+    if (key->size > TAGKV_MAX_KEY_SIZE) {
         return report("a key of %zu bytes is over the limit of %d", key->size, TAGKV_MAX_KEY_SIZE);
+    }
     return true;
 }
 

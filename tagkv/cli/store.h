@@ -4,7 +4,7 @@
 
 #include <tags/tagkv.h>
 
-#include "command.h"
+#include "commands.h"
 
 typedef enum store_access {
     STORE_READ,

@@ -1,42 +1,8 @@
-/*
- * The graph:
- *
- *     root --"default"--> namespace s-node --key--> leaf that holds the value
- *                                          --key--> leaf
- *
- * The namespace is secure, so libtags erases keys and values. It is never deleted, so its ID is
- * looked up once and the handle never changes after opening.
- */
-#include <tags/tagkv.h>
+/* Databases and transactions. */
+#include "database.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define APPLICATION "tagkv"
-#define EDGE_TYPE "key"
-#define NAMESPACE "default"
-
-enum {
-    VALUE_MAGIC = 0, /* untyped, so that values are packed without padding */
-    SLICE = 256      /* items converted on the stack for one call into libtags */
-};
-
-struct tagkv {
-    tags_store *store;
-    bool has_namespace; /* false only on a read-only handle, if the store's creator was killed */
-    tags_id keys;
-    tags_type type;
-};
-
-static tags_label key_label(const tagkv *db, tags_bytes key)
-{
-    return tags_named(db->type, key.data, key.size);
-}
-
-static tags_label namespace_label(const tagkv *db)
-{
-    return tags_named(db->type, NAMESPACE, strlen(NAMESPACE));
-}
 
 static size_t slice_size(size_t left)
 {
@@ -46,26 +12,30 @@ static size_t slice_size(size_t left)
 /* Commits the group if its work succeeded, and aborts it otherwise. */
 static tags_status finish(tags_group *group, tags_status status)
 {
-    if (status == TAGS_OK)
+    if (status == TAGS_OK) {
         return tags_commit(group);
+    }
     tags_abort(group);
     return status;
 }
 
 /* ---- Databases ---- */
 
-static tags_status find_namespace(tagkv *db)
+tags_status tagkv_find_namespace(tagkv *db)
 {
     tags_group *group = NULL;
     tags_id root;
     tags_status status = tags_begin_read(db->store, &group);
-    if (status != TAGS_OK)
+    if (status != TAGS_OK) {
         return status;
+    }
     status = tags_root(group, &root);
-    if (status == TAGS_OK)
+    if (status == TAGS_OK) {
         status = tags_find_edge_type(group, EDGE_TYPE, &db->type);
-    if (status == TAGS_OK)
+    }
+    if (status == TAGS_OK) {
         status = tags_get_dest(group, root, namespace_label(db), &db->keys);
+    }
     tags_abort(group);
     return status;
 }
@@ -75,25 +45,31 @@ static tags_status create_namespace(tagkv *db)
     tags_group *group = NULL;
     tags_id root;
     tags_status status = tags_begin(db->store, &group);
-    if (status != TAGS_OK)
+    if (status != TAGS_OK) {
         return status;
+    }
     status = tags_root(group, &root);
-    if (status == TAGS_OK)
+    if (status == TAGS_OK) {
         status = tags_create_edge_type(group, EDGE_TYPE, &db->type);
-    if (status == TAGS_OK)
+    }
+    if (status == TAGS_OK) {
         status = tags_create_snode(group, TAGS_DEFAULT_MODE, &db->keys);
-    if (status == TAGS_OK)
+    }
+    if (status == TAGS_OK) {
         status = tags_create_edge(group, root, namespace_label(db), db->keys);
+    }
     return finish(group, status);
 }
 
 static tags_status attach_namespace(tagkv *db, bool read_only)
 {
-    tags_status status = find_namespace(db);
-    if (status == TAGS_NOT_FOUND && read_only)
+    tags_status status = tagkv_find_namespace(db);
+    if (status == TAGS_NOT_FOUND && read_only) {
         return TAGS_OK;
-    if (status == TAGS_NOT_FOUND)
+    }
+    if (status == TAGS_NOT_FOUND) {
         status = create_namespace(db);
+    }
     db->has_namespace = status == TAGS_OK;
     return status;
 }
@@ -101,34 +77,40 @@ static tags_status attach_namespace(tagkv *db, bool read_only)
 tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db)
 {
     tags_options settings = TAGS_OPTIONS_INIT;
-    if (options != NULL)
+    if (options != NULL) {
         settings = *options;
-    settings.application = APPLICATION;
+    }
+    settings.application = TAGKV_APPLICATION;
 
     *db = NULL;
     tagkv *opened = calloc(1, sizeof *opened);
-    if (opened == NULL)
+    if (opened == NULL) {
         return TAGS_NO_MEMORY;
+    }
     tags_status status = tags_open(path, &settings, &opened->store);
     if (status == TAGS_OK) {
         status = attach_namespace(opened, settings.read_only);
-        if (status != TAGS_OK)
+        if (status != TAGS_OK) {
             (void)tags_abandon(opened->store);
+        }
     }
-    if (status == TAGS_OK)
+    if (status == TAGS_OK) {
         *db = opened;
-    else
+    } else {
         free(opened);
+    }
     return status;
 }
 
 static tags_status release(tagkv *db, tags_status (*release_store)(tags_store *))
 {
-    if (db == NULL)
+    if (db == NULL) {
         return TAGS_OK;
+    }
     tags_status status = release_store(db->store);
-    if (status != TAGS_IN_USE)
+    if (status != TAGS_IN_USE) {
         free(db);
+    }
     return status;
 }
 
@@ -145,25 +127,6 @@ tags_status tagkv_abandon(tagkv *db)
 tags_status tagkv_sync(tagkv *db)
 {
     return tags_sync(db->store);
-}
-
-tags_status tagkv_get_stats(tagkv *db, tagkv_stats *stats)
-{
-    stats->keys = 0;
-    tags_status status = tags_get_stats(db->store, &stats->store);
-    if (status != TAGS_OK || !db->has_namespace)
-        return status;
-
-    tags_group *group = NULL;
-    status = tags_begin_read(db->store, &group);
-    if (status != TAGS_OK)
-        return status;
-    tags_info info;
-    status = tags_get_info(group, db->keys, &info);
-    if (status == TAGS_OK)
-        stats->keys = info.edges;
-    tags_abort(group);
-    return status;
 }
 
 /* ---- Transactions ---- */
@@ -196,15 +159,18 @@ void tagkv_abort(tagkv_txn *txn)
 tags_status tagkv_txn_get(tagkv_txn *txn, tags_bytes key, tags_bytes *value)
 {
     const tagkv *db = txn->db;
-    if (!db->has_namespace)
+    if (!db->has_namespace) {
         return TAGS_NOT_FOUND;
+    }
     tags_edge edge;
     edge.label = key_label(db, key);
     tags_status status = tags_follow(txn->group, db->keys, &edge, 1);
-    if (status != TAGS_OK)
+    if (status != TAGS_OK) {
         return status;
-    if (!edge.found)
+    }
+    if (!edge.found) {
         return TAGS_NOT_FOUND;
+    }
     *value = edge.bytes;
     return TAGS_OK;
 }
@@ -219,8 +185,9 @@ static tags_status get_slice(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
     }
     if (db->has_namespace) {
         tags_status status = tags_follow(txn->group, db->keys, edges, count);
-        if (status != TAGS_OK)
+        if (status != TAGS_OK) {
             return status;
+        }
     }
     for (size_t i = 0; i < count; i++) {
         pairs[i].found = edges[i].found;
@@ -232,8 +199,9 @@ static tags_status get_slice(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
 tags_status tagkv_txn_get_many(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
 {
     tags_status status = TAGS_OK;
-    for (size_t done = 0; done < count && status == TAGS_OK; done += SLICE)
+    for (size_t done = 0; done < count && status == TAGS_OK; done += SLICE) {
         status = get_slice(txn, pairs + done, slice_size(count - done));
+    }
     return status;
 }
 
@@ -249,16 +217,18 @@ static tags_status write_slice(tagkv_txn *txn, tagkv_change *changes, size_t cou
         converted[i].bytes = changes[i].value;
     }
     tags_status status = tags_apply(txn->group, db->keys, converted, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         changes[i].found = converted[i].found;
+    }
     return status;
 }
 
 tags_status tagkv_txn_write(tagkv_txn *txn, tagkv_change *changes, size_t count)
 {
     tags_status status = TAGS_OK;
-    for (size_t done = 0; done < count && status == TAGS_OK; done += SLICE)
+    for (size_t done = 0; done < count && status == TAGS_OK; done += SLICE) {
         status = write_slice(txn, changes + done, slice_size(count - done));
+    }
     return status;
 }
 
@@ -267,17 +237,20 @@ tags_status tagkv_txn_scan(tagkv_txn *txn, tags_cursor *cursor, bool with_values
 {
     const tagkv *db = txn->db;
     *count = 0;
-    if (!db->has_namespace)
+    if (!db->has_namespace) {
         cursor->done = true;
+    }
     while (*count < capacity && !cursor->done) {
         tags_edge edges[SLICE];
         size_t listed = 0;
         tags_status status = tags_list_edges(txn->group, db->keys, cursor, with_values, edges,
                                              slice_size(capacity - *count), &listed);
-        if (status != TAGS_OK)
+        if (status != TAGS_OK) {
             return status;
-        for (size_t i = 0; i < listed; i++)
+        }
+        for (size_t i = 0; i < listed; i++) {
             pairs[*count + i] = (tagkv_pair){edges[i].label.name, edges[i].bytes, true};
+        }
         *count += listed;
     }
     return TAGS_OK;
@@ -289,8 +262,9 @@ tags_status tagkv_put(tagkv *db, tags_bytes key, tags_bytes value)
 {
     tags_group *group = NULL;
     tags_status status = tags_begin(db->store, &group);
-    if (status != TAGS_OK)
+    if (status != TAGS_OK) {
         return status;
+    }
     status = tags_put_leaf(group, db->keys, key_label(db, key), VALUE_MAGIC, value, NULL);
     return finish(group, status);
 }
@@ -298,10 +272,12 @@ tags_status tagkv_put(tagkv *db, tags_bytes key, tags_bytes value)
 static tags_status copy_value(tags_bytes stored, void **value, size_t *size)
 {
     char *copy = malloc(stored.size + 1);
-    if (copy == NULL)
+    if (copy == NULL) {
         return TAGS_NO_MEMORY;
-    if (stored.size > 0)
+    }
+    if (stored.size > 0) {
         memcpy(copy, stored.data, stored.size);
+    }
     copy[stored.size] = '\0';
     *value = copy;
     *size = stored.size;
@@ -315,10 +291,12 @@ tags_status tagkv_get(tagkv *db, tags_bytes key, void **value, size_t *size)
     tagkv_txn txn;
     tags_bytes stored;
     tags_status status = tagkv_begin_read(db, &txn);
-    if (status == TAGS_OK)
+    if (status == TAGS_OK) {
         status = tagkv_txn_get(&txn, key, &stored);
-    if (status == TAGS_OK)
+    }
+    if (status == TAGS_OK) {
         status = copy_value(stored, value, size);
+    }
     tagkv_abort(&txn);
     return status;
 }
@@ -327,8 +305,9 @@ tags_status tagkv_delete(tagkv *db, tags_bytes key)
 {
     tags_group *group = NULL;
     tags_status status = tags_begin(db->store, &group);
-    if (status != TAGS_OK)
+    if (status != TAGS_OK) {
         return status;
+    }
     return finish(group, tags_delete_edge(group, db->keys, key_label(db, key)));
 }
 
@@ -336,7 +315,8 @@ tags_status tagkv_write(tagkv *db, tagkv_change *changes, size_t count)
 {
     tagkv_txn txn;
     tags_status status = tagkv_begin(db, &txn);
-    if (status != TAGS_OK)
+    if (status != TAGS_OK) {
         return status;
+    }
     return finish(txn.group, tagkv_txn_write(&txn, changes, count));
 }

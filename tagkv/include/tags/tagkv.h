@@ -19,6 +19,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+#define TAGKV_APPLICATION "tagkv"
 #define TAGKV_MAX_KEY_SIZE TAGS_MAX_NAME_SIZE
 #define TAGKV_MAX_VALUE_SIZE TAGS_MAX_NODE_SIZE
 
@@ -44,6 +45,17 @@ typedef struct tagkv_stats {
 } tagkv_stats;
 
 tags_status tagkv_get_stats(tagkv *db, tagkv_stats *stats);
+
+/* ---- Maintenance ---- */
+
+/* tags_check, and then tagkv_check_graph. */
+tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context);
+
+/* For tools that open the store with tags_open, since a damaged one may be no database. */
+tags_status tagkv_count_keys(tags_store *store, uint64_t *keys);
+
+/* TAGS_DAMAGED, described only through `report`, if the graph holds anything but pairs. */
+tags_status tagkv_check_graph(tags_store *store, tags_reporter *report, void *context);
 
 /* ---- Calls that are each a transaction ---- */
 

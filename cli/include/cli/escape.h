@@ -1,6 +1,6 @@
 /* Keeps stored bytes from acting on a terminal. */
-#ifndef TAGKV_CLI_ESCAPE_H
-#define TAGKV_CLI_ESCAPE_H
+#ifndef TAGS_CLI_ESCAPE_H
+#define TAGS_CLI_ESCAPE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,19 +1,21 @@
-#include "signals.h"
+#include "cli/signals.h"
 
 #include <signal.h>
-#include <stddef.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "command.h"
+#include "cli/command.h"
+#include "cli/report.h"
 
 static volatile sig_atomic_t interrupt;
 
 static void on_bus_error(int number)
 {
-    static const char message[] = "tagkv: cannot access the store: it was truncated while open, "
+    static const char message[] = ": cannot access the store: it was truncated while open, "
                                   "or its device is full or failing\n";
     (void)number;
-    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    ssize_t written = write(STDERR_FILENO, program_name, strlen(program_name));
+    written += write(STDERR_FILENO, message, sizeof message - 1);
     (void)written;
     _exit(EXIT_ERROR);
 }
@@ -37,8 +39,9 @@ void signals_defer_interrupts(void)
     sigemptyset(&action.sa_mask);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction inherited;
-        if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+        if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) {
             sigaction(numbers[i], &action, NULL);
+        }
     }
 }
 
@@ -49,6 +52,7 @@ bool signals_interrupted(void)
 
 void signals_deliver_interrupt(void)
 {
-    if (interrupt != 0)
+    if (interrupt != 0) {
         raise(interrupt);
+    }
 }

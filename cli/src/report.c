@@ -1,15 +1,17 @@
-#include "report.h"
+#include "cli/report.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "escape.h"
-#include "progress.h"
+#include "cli/escape.h"
+#include "cli/progress.h"
 
 enum {
     MESSAGE_SIZE = 8192
 };
+
+const char *program_name = "tags";
 
 bool report(const char *format, ...)
 {
@@ -22,13 +24,14 @@ bool report(const char *format, ...)
     char escaped[MESSAGE_SIZE * ESCAPE_GROWTH];
     size_t size = escape(escaped, (tags_bytes){message, strlen(message)}, false);
     progress_clear();
-    fprintf(stderr, "tagkv: %.*s\n", (int)size, escaped);
+    fprintf(stderr, "%s: %.*s\n", program_name, (int)size, escaped);
     return false;
 }
 
 bool succeeded(tags_status status)
 {
-    if (status == TAGS_OK)
+    if (status == TAGS_OK) {
         return true;
+    }
     return report("%s", status == TAGS_NO_MEMORY ? "out of memory" : tags_message());
 }

@@ -1,4 +1,4 @@
-#include "escape.h"
+#include "cli/escape.h"
 
 #include <string.h>
 #include <unistr.h>
@@ -10,8 +10,9 @@ _Static_assert(sizeof(excerpt) >= EXCERPT_BYTES * ESCAPE_GROWTH + sizeof "...", 
 
 static bool is_harmless(ucs4_t character, bool keep_layout)
 {
-    if (character == '\n' || character == '\t')
+    if (character == '\n' || character == '\t') {
         return keep_layout;
+    }
     return character >= 0x20 && (character < 0x7f || character >= 0xa0);
 }
 
@@ -40,10 +41,12 @@ excerpt excerpt_of(tags_bytes bytes)
 {
     excerpt shown = {""};
     bool cut = bytes.size > EXCERPT_BYTES;
-    if (cut)
+    if (cut) {
         bytes.size = EXCERPT_BYTES;
+    }
     size_t size = escape(shown.text, bytes, false);
-    if (cut)
+    if (cut) {
         memcpy(shown.text + size, "...", sizeof "...");
+    }
     return shown;
 }

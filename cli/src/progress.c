@@ -1,4 +1,4 @@
-#include "progress.h"
+#include "cli/progress.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -18,25 +18,30 @@ static bool is_due(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    if (now_ms < next_ms)
+    if (now_ms < next_ms) {
         return false;
+    }
     bool first_call = next_ms == 0;
     next_ms = now_ms + INTERVAL_MS;
     return !first_call;
 }
 
-void progress_show(const char *verb, uint64_t count, uint64_t done, uint64_t total)
+void progress_show(const char *verb, uint64_t count, const char *things, uint64_t done,
+                   uint64_t total)
 {
-    if (!is_due() || !isatty(STDERR_FILENO))
+    if (!is_due() || !isatty(STDERR_FILENO)) {
         return;
-    shown_width = fprintf(stderr, "\r%s %" PRIu64 " pairs", verb, count);
-    if (total > 0)
+    }
+    shown_width = fprintf(stderr, "\r%s %" PRIu64 " %s", verb, count, things);
+    if (total > 0) {
         shown_width += fprintf(stderr, " (%" PRIu64 "%%)", done * 100 / total);
+    }
 }
 
 void progress_clear(void)
 {
-    if (shown_width > 0)
+    if (shown_width > 0) {
         fprintf(stderr, "\r%*s\r", shown_width, "");
+    }
     shown_width = 0;
 }

@@ -1,10 +1,13 @@
 /* Messages on standard error. */
-#ifndef TAGKV_CLI_REPORT_H
-#define TAGKV_CLI_REPORT_H
+#ifndef TAGS_CLI_REPORT_H
+#define TAGS_CLI_REPORT_H
 
 #include <stdbool.h>
 
 #include <tags/tags.h>
+
+/* Starts each message. Set by application_run. */
+extern const char *program_name;
 
 /* Prints one line, with control characters escaped. Returns false, for a failing caller. */
 __attribute__((format(printf, 1, 2))) bool report(const char *format, ...);

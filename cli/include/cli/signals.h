@@ -1,6 +1,6 @@
-/* What signals mean to the command-line tool. */
-#ifndef TAGKV_CLI_SIGNALS_H
-#define TAGKV_CLI_SIGNALS_H
+/* What signals mean to a command-line tool. */
+#ifndef TAGS_CLI_SIGNALS_H
+#define TAGS_CLI_SIGNALS_H
 
 #include <stdbool.h>
 
