@@ -99,7 +99,7 @@ test_missing_key_exits_1_and_spares_no_other() {
 }
 
 test_usage() {
-    for command in put get del list load dump stats init check; do
+    for command in put get del list load dump stats init check compact; do
         run 0 "$command" --help
         grep -q "^Usage: tagkv $command" out
         run 2 "$command"
@@ -325,6 +325,20 @@ test_check_says_where_the_damage_is_and_changes_nothing() {
     run 1 check store
     grep -q 'cut short' out
     run 2 check absent
+}
+
+test_compact_gives_space_back_and_keeps_the_rest() {
+    pairs 10000 "$(printf %0400d 0)" >lines
+    run 0 load store lines
+    "$tagkv" list store | grep -v '0$' | xargs "$tagkv" del store
+    grep '0","value' lines | sort >kept
+    local before
+    before=$(stat -c %s store)
+    run 0 compact store
+    (($(stat -c %s store) * 3 < before)) || fail "$before bytes became $(stat -c %s store)"
+    run 0 check store
+    "$tagkv" dump store | sort | cmp - kept
+    run 2 compact absent
 }
 
 if (($# == 0)); then

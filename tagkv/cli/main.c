@@ -74,8 +74,9 @@ static tags_status count_keys(tags_store *store, stats_row *rows)
 int main(int argc, char **argv)
 {
     static const command *const commands[] = {
-        &put_command,  &get_command,   &del_command,  &list_command,  &load_command,
-        &dump_command, &stats_command, &init_command, &check_command, NULL,
+        &put_command,   &get_command,     &del_command,   &list_command,
+        &load_command,  &dump_command,    &stats_command, &init_command,
+        &check_command, &compact_command, NULL,
     };
     static const application program = {
         .name = TAGKV_APPLICATION,

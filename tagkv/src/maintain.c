@@ -92,3 +92,8 @@ tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context)
     tags_status status = tags_check(db->store, report, context);
     return status == TAGS_OK ? tagkv_check_graph(db->store, report, context) : status;
 }
+
+tags_status tagkv_compact(tagkv *db)
+{
+    return tags_compact(db->store);
+}

@@ -7,6 +7,7 @@
 extern const command init_command;
 extern const command stats_command;
 extern const command check_command;
+extern const command compact_command;
 
 extern const command_option json_option;
 

@@ -51,6 +51,9 @@ tags_status tagkv_get_stats(tagkv *db, tagkv_stats *stats);
 /* tags_check, and then tagkv_check_graph. */
 tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context);
 
+/* As tags_compact. */
+tags_status tagkv_compact(tagkv *db);
+
 /* For tools that open the store with tags_open, since a damaged one may be no database. */
 tags_status tagkv_count_keys(tags_store *store, uint64_t *keys);
 
