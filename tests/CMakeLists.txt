@@ -26,3 +26,4 @@ target_link_libraries(test_tagkv PRIVATE tagkv ${TAGS_CMOCKA} ${TAGS_MALLOC})
 add_test(NAME tagkv COMMAND test_tagkv)
 
 add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
+add_subdirectory(power)

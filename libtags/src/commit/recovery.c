@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+/* Of the commit that makes a store. No other follows until the store's name is durable. */
+#define CREATION_SEQUENCE 1
+
 tags_status recovery_scan(const struct header_file *header, struct journal_mark *end)
 {
     const struct device *device = header->device;
@@ -63,6 +66,9 @@ static void rewrite_tail(const struct header_file *header, const struct journal_
 tags_status recovery_write(struct writer *writer, const struct journal_mark *end)
 {
     const struct header_file *header = writer->leases.header;
+    if (end->sequence <= CREATION_SEQUENCE) {
+        TRY(device_sync_name(header->device));
+    }
     if (end->sequence > header->now.durable) {
         rewrite_tail(header, end);
         TRY(flusher_sync(writer->flusher));

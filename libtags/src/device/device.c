@@ -193,6 +193,13 @@ tags_status device_publish(struct device *device)
     return error == 0 ? TAGS_OK : fail_system(error, device->path, "create");
 }
 
+tags_status device_sync_name(struct device *device)
+{
+    int error = device->raw ? 0 : draft_sync_name(device->fd, device->directory);
+    /* No store can have been created in a folder that may not be read. */
+    return error == 0 || error == EACCES ? TAGS_OK : fail_system(error, device->path, "sync");
+}
+
 tags_status device_remove(struct device *device, uint64_t used)
 {
     if (device->raw) {
@@ -210,6 +217,10 @@ void device_close(struct device *device)
     draft_discard(&device->draft);
     if (device->synced_fd >= 0) {
         close(device->synced_fd);
+    }
+    if (device->error != 0) {
+        /* The cache may hold zeroes that the disk never got. Recovery must see what it did get. */
+        posix_fadvise(device->fd, 0, 0, POSIX_FADV_DONTNEED);
     }
     if (device->fd >= 0) {
         lock_release(device->fd);

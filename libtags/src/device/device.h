@@ -43,6 +43,9 @@ void device_close(struct device *device);
 /* Gives a created file its name. TAGS_EXISTS if another has taken it. */
 tags_status device_publish(struct device *device);
 
+/* Makes the file's name durable, in case its creator was killed before it could. */
+tags_status device_sync_name(struct device *device);
+
 /* Unlinks a file. Of a block device, zeroes the first `used` bytes. */
 tags_status device_remove(struct device *device, uint64_t used);
 

@@ -64,6 +64,12 @@ static int sync_directory(const char *directory)
     return error;
 }
 
+/* The count of links is the file's own, and a sync of the directory need not cover it. */
+int draft_sync_name(int fd, const char *directory)
+{
+    return fsync(fd) == 0 ? sync_directory(directory) : errno;
+}
+
 int draft_publish(struct draft_file *draft, int fd, const char *directory, const char *path)
 {
     int error = give_name(draft, path);
@@ -71,8 +77,7 @@ int draft_publish(struct draft_file *draft, int fd, const char *directory, const
         return error;
     }
     draft_discard(draft);
-    /* The count of links is the file's own, and a sync of the directory need not cover it. */
-    error = fsync(fd) == 0 ? sync_directory(directory) : errno;
+    error = draft_sync_name(fd, directory);
     if (error != 0) {
         unlink(path);
     }

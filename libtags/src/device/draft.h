@@ -18,6 +18,7 @@ int draft_open(struct draft_file *draft, const char *directory, int *fd);
 
 /* Makes the name durable, or fails and leaves no name. EEXIST if `path` is taken. */
 int draft_publish(struct draft_file *draft, int fd, const char *directory, const char *path);
+int draft_sync_name(int fd, const char *directory);
 
 void draft_discard(struct draft_file *draft);
 

@@ -1,0 +1,99 @@
+#include "cuts.h"
+
+#include "cache.h"
+#include "threads.h"
+
+#include <string.h>
+
+#define MAX_KINDS 512
+
+/* The store's roots lie in the first region, and its journal starts in the second. */
+#define REGION_PAGES (256 * KIB / PAGE_BYTES)
+
+static struct kind {
+    struct cut cut; /* one of the moments of this kind, each with the same chance */
+    unsigned shape;
+    size_t moments;
+} kinds[MAX_KINDS];
+static size_t kind_count;
+static size_t wanted;
+static bool taking;
+
+void cuts_start(size_t new_wanted)
+{
+    kind_count = 0;
+    wanted = new_wanted;
+    taking = wanted > 0;
+}
+
+void cuts_stop(void)
+{
+    taking = false;
+}
+
+struct cut cut_now(const char *event)
+{
+    cache_observe();
+    return (struct cut){threads_activity(), event, disk_freeze(cache_disk()),
+                        trial_copy(ledger_promises(), sizeof(struct promises))};
+}
+
+/* Roughly what is not yet synced: where, how much, and whether the size is. */
+static unsigned shape_of(const struct disk *disk)
+{
+    unsigned regions = 0;
+    size_t count = 0;
+    for (size_t page = 2; page < disk->page_count; page++) {
+        if (!history_is_settled(&disk->pages[page].history)) {
+            regions |= page < 2 * REGION_PAGES ? 1U << page / REGION_PAGES : 4;
+            count++;
+        }
+    }
+    return regions | (count > 16 ? 8U : 0) | (history_is_settled(&disk->size) ? 0 : 16U);
+}
+
+static bool is_of_kind(const struct kind *kind, const char *event, unsigned shape)
+{
+    return kind->shape == shape && strcmp(kind->cut.event, event) == 0 &&
+           strcmp(kind->cut.activity, threads_activity()) == 0;
+}
+
+/*
+ * A power cut just before a sync ends can leave all that an earlier one could. Plain writes and
+ * pauses matter only to kills, so their shapes are not told apart.
+ */
+void cuts_offer(const char *event)
+{
+    if (!taking || !(cache_disk()->named || ledger_promises()->created)) {
+        return;
+    }
+    unsigned shape = 0;
+    if (strstr(event, "sync") != NULL) {
+        cache_observe();
+        shape = shape_of(cache_disk());
+    }
+    struct kind *kind = kinds;
+    while (kind < kinds + kind_count && !is_of_kind(kind, event, shape)) {
+        kind++;
+    }
+    if (kind == kinds + kind_count) {
+        require(++kind_count < MAX_KINDS, "too many kinds of moment");
+        *kind = (struct kind){.shape = shape};
+    }
+    if (one_in(++kind->moments)) {
+        kind->cut = cut_now(event);
+    }
+}
+
+size_t cuts_choose(const struct cut **cuts)
+{
+    struct cut *chosen = trial_take(wanted * sizeof *chosen);
+    size_t count = 0;
+    while (count < wanted && kind_count > 0) {
+        struct kind *kind = &kinds[random_below(kind_count)];
+        chosen[count++] = kind->cut;
+        *kind = kinds[--kind_count];
+    }
+    *cuts = chosen;
+    return count;
+}

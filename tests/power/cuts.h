@@ -1,0 +1,27 @@
+/*
+ * Choosing the moments at which to crash. Moments are sorted into kinds, and each kind is as
+ * likely as any other, so that one checkpoint is not drowned by a thousand commits.
+ */
+#ifndef POWER_CUTS_H
+#define POWER_CUTS_H
+
+#include "disk.h"
+#include "ledger.h"
+
+/* The disk and the promises as they were at one moment. */
+struct cut {
+    const char *activity;
+    const char *event;
+    const struct disk *disk;
+    const struct promises *promises;
+};
+
+/* Forgets the moments so far. Up to `wanted` of those to come will be chosen. */
+void cuts_start(size_t wanted);
+void cuts_offer(const char *event);
+void cuts_stop(void);
+size_t cuts_choose(const struct cut **cuts);
+
+struct cut cut_now(const char *event);
+
+#endif

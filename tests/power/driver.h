@@ -1,0 +1,28 @@
+/*
+ * A trial is a tree of lives. A life opens the store on one disk, checks it, perhaps works, and
+ * closes it. Meanwhile the disk is copied at some moments, and each copy, after a power cut or a
+ * kill, is the disk of a further life. So recovery is cut short just as any other work is.
+ */
+#ifndef POWER_DRIVER_H
+#define POWER_DRIVER_H
+
+#include "workload.h"
+
+#define MAX_TALLIES 64
+
+struct tally {
+    const char *name;
+    size_t images;
+};
+
+struct results {
+    size_t images;
+    uint64_t fingerprint; /* of the disks that the lives ended with */
+    size_t tally_count;
+    struct tally tallies[MAX_TALLIES]; /* by what was going on at the crash */
+};
+
+/* Adds to `results`, or exits if a promise is broken. */
+void run_trial(const struct workload *workload, uint64_t seed, struct results *results);
+
+#endif
