@@ -78,6 +78,17 @@ tags_status header_load(struct header_file *file, struct device *device, const c
     return fail_damaged(device->path, "header, both copies,", 0);
 }
 
+static tags_status write_copy(struct header_file *file, uint64_t copy)
+{
+    return device_write_synced(file->device, copy * PAGE_BYTES, &file->now, sizeof file->now);
+}
+
+/* If the disk has these bytes already, even a torn write leaves them. If not, it has the other. */
+tags_status header_settle(struct header_file *file)
+{
+    return write_copy(file, file->loaded_copy);
+}
+
 struct header *header_edit(struct header_file *file)
 {
     pthread_mutex_lock(&file->lock);
@@ -91,8 +102,7 @@ tags_status header_store(struct header_file *file)
     file->now.checksum = header_checksum(&file->now);
     tags_status status = TAGS_OK;
     for (uint64_t i = 1; i <= HEADER_COPIES && status == TAGS_OK; i++) {
-        uint64_t copy = (file->loaded_copy + i) % HEADER_COPIES;
-        status = device_write_synced(file->device, copy * PAGE_BYTES, &file->now, sizeof file->now);
+        status = write_copy(file, (file->loaded_copy + i) % HEADER_COPIES);
     }
     pthread_mutex_unlock(&file->lock);
     return status;

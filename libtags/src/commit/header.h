@@ -22,6 +22,9 @@ tags_status header_format(struct header_file *file, struct device *device, const
 /* Takes the newer of the sound copies. `application` may be NULL. */
 tags_status header_load(struct header_file *file, struct device *device, const char *application);
 
+/* Before a writer's first change. After a kill, the loaded copy may be in the page cache only. */
+tags_status header_settle(struct header_file *file);
+
 /* Locks the header for changes. header_store makes them durable, and unlocks it. */
 struct header *header_edit(struct header_file *file);
 tags_status header_store(struct header_file *file);

@@ -65,7 +65,8 @@ static void rewrite_tail(const struct header_file *header, const struct journal_
 
 tags_status recovery_write(struct writer *writer, const struct journal_mark *end)
 {
-    const struct header_file *header = writer->leases.header;
+    struct header_file *header = writer->leases.header;
+    TRY(header_settle(header));
     if (end->sequence <= CREATION_SEQUENCE) {
         TRY(device_sync_name(header->device));
     }
