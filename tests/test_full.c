@@ -94,6 +94,30 @@ TEST(test_large_values_fill_half_then_deletes_work_and_puts_resume)
     fill_delete_and_refill(DURABLE, MIB);
 }
 
+TEST(test_compaction_works_on_a_full_disk)
+{
+    struct stat file;
+    reopen(RELAXED);
+    uint64_t count = fill_until_full(0, 200);
+    add_ballast(0);
+    for (uint64_t first = 0; first < count; first += 1000) {
+        tags_group *group = begin();
+        for (uint64_t key = first; key < first + 1000 && key < count; key++) {
+            OK(key % 10 == 0 ? TAGS_OK : tags_delete_edge(group, root, numbered(key)));
+        }
+        OK(tags_commit(group));
+    }
+    reopen(DURABLE);
+    add_ballast(0);
+    OK(tags_compact(store));
+    reopen(READ_ONLY);
+    assert_int_equal(stat(STORE_PATH, &file), 0);
+    assert_in_range(file.st_size, 1, DISK_SIZE / 6);
+    tags_group *group = begin_read();
+    assert_int_equal(info_of(group, root).edges, (count + 9) / 10);
+    tags_abort(group);
+}
+
 TEST(test_same_handle_writes_again_when_another_file_goes)
 {
     reopen(DURABLE);
@@ -196,6 +220,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         DISK_CASE(test_small_values_fill_half_then_deletes_work_and_puts_resume),
         DISK_CASE(test_large_values_fill_half_then_deletes_work_and_puts_resume),
+        DISK_CASE(test_compaction_works_on_a_full_disk),
         DISK_CASE(test_same_handle_writes_again_when_another_file_goes),
         DISK_CASE(test_space_that_was_given_back_and_taken_is_not_written_to),
         DISK_CASE(test_sparse_copy_on_a_full_disk_gives_errors_and_no_signal),

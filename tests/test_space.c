@@ -110,9 +110,62 @@ TEST(test_deleting_the_oldest_data_gives_space_back)
     assert_in_range(disk_usage(), 0, full / 2);
 }
 
+TEST(test_large_snodes_do_not_share_pages_and_small_ones_do)
+{
+    enum {
+        TENANTS = 4,
+        SMALL = 5000,
+        EACH = 20000
+    };
+    static uint8_t page_owners[64 * MIB / (4 * KIB)];
+    tags_id tenants[TENANTS];
+    tags_group *group = begin();
+    for (int i = 0; i < SMALL; i++) {
+        put(group, new_snode(group, TAGS_DEFAULT_MODE), numbered(0), noise(0, 100));
+    }
+    for (int i = 0; i < TENANTS; i++) {
+        tenants[i] = new_snode(group, TAGS_DEFAULT_MODE);
+    }
+    OK(tags_commit(group));
+    reopen(RELAXED);
+    assert_in_range(current_stats().file_bytes, 1, SMALL * KIB);
+
+    group = begin();
+    for (uint64_t i = 0; i < (uint64_t)TENANTS * EACH; i++) {
+        tags_id leaf = put(group, tenants[i % TENANTS], numbered(i), noise(i, 100));
+        if (i / TENANTS >= EACH / 4) {
+            uint8_t *owner = &page_owners[(uint32_t)leaf.address * 16 / (4 * KIB)];
+            assert_true(*owner == 0 || *owner == 1 + i % TENANTS);
+            *owner = (uint8_t)(1 + i % TENANTS);
+        }
+    }
+    OK(tags_commit(group));
+}
+
+TEST(test_space_that_one_snode_frees_serves_another)
+{
+    reopen(RELAXED);
+    for (int round = 0; round < 12; round++) {
+        tags_group *group = begin();
+        tags_id snode = new_snode(group, TAGS_DEFAULT_MODE);
+        for (uint64_t key = 0; key < 30000; key++) {
+            put(group, snode, numbered(key), noise(key, 200));
+        }
+        for (uint64_t key = 0; key < 30000; key++) {
+            OK(key % 20 == 0 ? TAGS_OK : tags_delete_edge(group, snode, numbered(key)));
+        }
+        assert_int_equal(info_of(group, snode).bytes, 1500 * 200);
+        OK(tags_commit(group));
+        OK(tags_sync(store));
+    }
+    assert_in_range(current_stats().file_bytes, 1, 40 * MIB); /* 80 MiB were written */
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
+        CASE(test_large_snodes_do_not_share_pages_and_small_ones_do),
+        CASE(test_space_that_one_snode_frees_serves_another),
         CASE(test_nodes_of_every_size_keep_apart),
         CASE(test_freed_space_is_reused_by_nodes_of_other_sizes),
         CASE(test_large_nodes_take_little_more_than_their_size),

@@ -26,7 +26,8 @@ extern "C" {
 #define TAGS_MAX_STORE_SIZE (UINT64_C(1) << 42) /* 4 TiB */
 #define TAGS_MAX_NODE_SIZE (UINT64_C(1) << 30)  /* 1 GiB */
 #define TAGS_MAX_SNODES 67108862
-#define TAGS_MAX_NODES UINT64_C(4294967295) /* leaves do not count */
+#define TAGS_MAX_NODES UINT64_C(4294967295)    /* leaves do not count */
+#define TAGS_MAX_INCOMING UINT64_C(4294967295) /* edges to one node or s-node */
 #define TAGS_MAX_EDGE_TYPES 65535
 #define TAGS_MAX_NAME_SIZE 65535
 #define TAGS_MAX_NESTING 64
@@ -145,6 +146,9 @@ typedef struct tags_group tags_group;
  */
 tags_status tags_begin(tags_store *store, tags_group **group);
 
+/* For long work, between its groups: lets a thread that is waiting in tags_begin go first. */
+void tags_yield(tags_store *store);
+
 /* Begins a group that reads one committed version throughout. It never waits for a writer. */
 tags_status tags_begin_read(tags_store *store, tags_group **group);
 
@@ -241,6 +245,8 @@ typedef struct tags_info {
     uint64_t size;  /* of a node */
     uint64_t edges; /* that lead from it */
     uint64_t nodes; /* of an s-node, leaves included */
+    uint64_t bytes; /* of an s-node: the bytes of those nodes, and the names of their edges and its
+                       own */
 } tags_info;
 
 /* Without TAGS_READ, a node is refused and an s-node tells only its mode. */

@@ -9,7 +9,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-
 _Static_assert(sizeof(void *) == 8, "a store needs a 64-bit address space");
 
 #define FORMAT_MAGIC "TAGSTORE"
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
@@ -162,7 +162,8 @@ struct slab {
     uint64_t live[SLAB_WORDS];
     uint64_t dead[SLAB_WORDS];
     uint64_t size_class;
-    uint64_t unused[2];
+    uint64_t owner; /* the s-node that fills it; 0 for any of the small ones */
+    uint64_t unused;
 };
 FILLS_A_LINE(struct slab);
 
@@ -202,10 +203,11 @@ FILLS_A_LINE(struct registry_root);
 
 /* What changes about an s-node, or about a node that is not a leaf. */
 struct vertex {
-    uint64_t serial;     /* a node's rank in its s-node's list; the last that an s-node gave out */
-    uint32_t generation; /* 0 in a free line */
-    uint32_t mode;       /* of an s-node */
-    uint64_t incoming;   /* edges to a node; edges to an s-node from outside it */
+    uint64_t serial : 56; /* a node's rank in its s-node's list; the last that an s-node gave out */
+    uint64_t mode : 8;    /* of an s-node */
+    uint32_t generation;  /* 0 in a free line */
+    uint32_t incoming;    /* edges to a node; edges to an s-node from outside it */
+    uint64_t bytes;       /* of an s-node: the data of its nodes and the names of its edges */
     uint64_t table;
     uint64_t edges;
     uint32_t next; /* an s-node's nodes form a ring, in which number 0 is the s-node */

@@ -1,9 +1,11 @@
 #include "commit/engine.h"
 
 #include "base/bits.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "commit/recovery.h"
 
+#define YIELD_MS 50
 #define DEAD_BYTES_ALLOWED (64 * MIB) /* and a share of the live bytes */
 #define CRAMPED_DEAD_BYTES (32 * KIB) /* when the disk is nearly full */
 
@@ -110,11 +112,26 @@ void engine_destroy(struct engine *engine)
 
 static tags_status take_turn(struct engine *engine)
 {
-    if (pthread_mutex_lock(&engine->writer.turn) != 0) {
+    if (pthread_mutex_trylock(&engine->writer.turn) == 0) {
+        return TAGS_OK;
+    }
+    engine->arrivals++;
+    int error = pthread_mutex_lock(&engine->writer.turn);
+    engine->admissions++;
+    if (error != 0) {
         return fail_plainly(TAGS_INVALID,
                             "this thread already has a writing group; end it, or nest in it");
     }
     return TAGS_OK;
+}
+
+/* A mutex goes to the thread that is running, so one that loops would keep it for ever. */
+void engine_yield(struct engine *engine)
+{
+    uint64_t arrivals = engine->arrivals;
+    for (unsigned waited = 0; engine->admissions < arrivals && waited < YIELD_MS; waited++) {
+        clock_sleep(1);
+    }
 }
 
 tags_status engine_begin(struct engine *engine, struct savepoint *savepoint)

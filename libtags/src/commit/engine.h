@@ -13,6 +13,8 @@ struct engine {
     struct checkpointer checkpointer;
     struct writer writer;
     struct upkeep upkeep;
+    _Atomic uint64_t arrivals;   /* threads that have had to wait for the turn, */
+    _Atomic uint64_t admissions; /* and those of them that have got it */
     _Atomic bool crowded; /* the next group should wait for dead space instead of for more file */
 };
 
@@ -31,5 +33,8 @@ void engine_destroy(struct engine *engine);
 tags_status engine_begin(struct engine *engine, struct savepoint *savepoint);
 tags_status engine_commit(struct engine *engine);
 void engine_abort(struct engine *engine);
+
+/* Without the turn: waits a little for those who wait for it. */
+void engine_yield(struct engine *engine);
 
 #endif

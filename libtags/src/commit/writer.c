@@ -18,13 +18,13 @@ tags_status writer_init(struct writer *writer, struct checkpointer *checkpointer
 {
     struct pager *pager = checkpointer->flusher->pager;
     /* Error-checking, so that a thread that begins a second group is told instead of stuck. */
-    *writer = (struct writer){.turn = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP,
-                              .flusher = checkpointer->flusher,
-                              .spans = {.scratch = &pager->scratch},
-                              .journal = {.heap = &writer->heap,
-                                          .leases = &writer->leases,
-                                          .checkpointer = checkpointer,
-                                          .tail = checkpointer->mark}};
+    writer->turn = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    writer->flusher = checkpointer->flusher;
+    writer->spans.scratch = &pager->scratch;
+    writer->journal = (struct journal){.heap = &writer->heap,
+                                       .leases = &writer->leases,
+                                       .checkpointer = checkpointer,
+                                       .tail = checkpointer->mark};
     heap_init(&writer->heap, pager);
     leases_init(&writer->leases, checkpointer->header);
     writer->stage = malloc(STAGE_BYTES);
@@ -106,12 +106,13 @@ tags_status writer_commit(struct writer *writer, uint64_t *ticket)
     return TAGS_OK;
 }
 
-bool writer_start_node(struct writer *writer, uint64_t size, struct draft *draft)
+bool writer_start_node(struct writer *writer, uint64_t size, uint32_t slab_owner,
+                       struct draft *draft)
 {
     struct view *view = &writer->heap.view;
     struct device *device = view->pager->device;
     struct range stained = {0};
-    uint64_t offset = heap_alloc(&writer->heap, size, &stained);
+    uint64_t offset = heap_alloc(&writer->heap, size, slab_owner, &stained);
     struct range range = {offset, offset + heap_footprint(size)};
     if (view->status == TAGS_OK &&
         (offset < HOME_OFFSET + HOME_BYTES || !device_holds(device, offset, range.end - offset))) {

@@ -31,6 +31,7 @@ struct draft {
     bool by_call; /* to be written by system call */
 };
 
+/* `writer` must be zeroed. */
 tags_status writer_init(struct writer *writer, struct checkpointer *checkpointer);
 void writer_destroy(struct writer *writer);
 
@@ -49,7 +50,8 @@ tags_status writer_commit(struct writer *writer, uint64_t *ticket);
 void writer_abort(struct writer *writer);
 
 /* Returns false, with the view spoiled, if there is no space. */
-bool writer_start_node(struct writer *writer, uint64_t size, struct draft *draft);
+bool writer_start_node(struct writer *writer, uint64_t size, uint32_t slab_owner,
+                       struct draft *draft);
 void writer_finish_node(struct writer *writer, const struct draft *draft);
 
 #endif

@@ -112,7 +112,7 @@ static void count_link(tags_group *group, const struct place *source, const stru
     }
     tags_id dest = link_dest(holder);
     if (!is_snode_id(dest) || snode_in(dest.address) != source->snode) {
-        vertex_edit(group->view, vertex_line(group->view, dest))->incoming += (uint64_t)change;
+        vertex_edit(group->view, vertex_line(group->view, dest))->incoming += (uint32_t)change;
     }
 }
 
@@ -236,6 +236,9 @@ static tags_status set_link(tags_group *group, tags_id source, const tags_label 
     TRY(finish_search(group, &edge));
     if (!is_snode_id(target.id) && target.snode != edge.source.snode) {
         return fail_plainly(TAGS_INVALID, "an edge cannot lead to a node of another s-node");
+    }
+    if (vertex_read(group->view, target.line).incoming == TAGS_MAX_INCOMING) {
+        return fail_plainly(TAGS_LIMIT, "at most 4,294,967,295 edges may lead to one node");
     }
     if (replace != (edge.holder != NULL)) {
         return replace ? fail_no_edge()

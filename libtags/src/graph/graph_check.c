@@ -17,6 +17,7 @@ struct inspection {
     struct roll types;
     struct balance snode_incoming;
     struct balance snode_nodes;
+    struct balance snode_bytes;
     struct balance node_incoming;
     struct balance type_edges;
     uint16_t known_type; /* the last that was found to exist */
@@ -24,6 +25,7 @@ struct inspection {
     uint32_t snode; /* of the source whose table is being read */
     uint64_t edges;
     uint64_t leaves;
+    uint64_t bytes;
 };
 
 /* ---- Nodes ---- */
@@ -127,6 +129,7 @@ static void check_edge(struct inspection *inspection, uint64_t hash, uint64_t of
         audit_report(inspection->audit, offset, "a node lacks the label that its edge table has");
     }
     inspection->leaves += holder.role == ROLE_LEAF;
+    inspection->bytes += node_user_bytes(&holder);
     if (inspection->snode == TYPES_SNODE) {
         check_type_name(inspection, &holder);
         return;
@@ -172,9 +175,11 @@ static void check_edges(struct inspection *inspection, uint32_t snode, uint64_t 
     inspection->snode = snode;
     inspection->edges = 0;
     inspection->leaves = 0;
+    inspection->bytes = 0;
     table_check(inspection->census, source->table, &visitor);
     audit_count(inspection->audit, line, "a source's edges", source->edges, inspection->edges);
     balance_add(&inspection->snode_nodes, snode, -inspection->leaves);
+    balance_add(&inspection->snode_bytes, snode, -inspection->bytes);
 }
 
 /* ---- Vertices ---- */
@@ -207,6 +212,7 @@ static void visit_snode(void *context, uint32_t number, uint64_t line, const voi
     check_edges(inspection, number, line, vertex);
     balance_add(&inspection->snode_incoming, number, vertex->incoming);
     balance_add(&inspection->snode_nodes, number, vertex->nodes);
+    balance_add(&inspection->snode_bytes, number, vertex->bytes);
     if (number == TYPES_SNODE) {
         audit_count(inspection->audit, ROOT_TYPES, "edge types", inspection->types.root.count,
                     inspection->edges);
@@ -220,9 +226,11 @@ static void visit_node(void *context, uint32_t number, uint64_t line, const void
     uint32_t snode = snode_in(vertex->address);
     struct vertex owner;
     struct node node;
-    if (check_node(inspection, vertex->address, &node) &&
-        (node.role != ROLE_PLAIN || node.generation != vertex->generation)) {
-        audit_report(inspection->audit, line * LINE_BYTES, "a vertex names another's node");
+    if (check_node(inspection, vertex->address, &node)) {
+        balance_add(&inspection->snode_bytes, snode, -node_user_bytes(&node));
+        if (node.role != ROLE_PLAIN || node.generation != vertex->generation) {
+            audit_report(inspection->audit, line * LINE_BYTES, "a vertex names another's node");
+        }
     }
     if (roll_read(&inspection->snodes, snode, &owner)) {
         if (owner.generation == 0 || snode == TYPES_SNODE) {
@@ -251,6 +259,7 @@ void graph_check(const tags_group *group, struct census *census)
     roll_open(&inspection.types, census, ROOT_TYPES, "the registry of edge types");
     balance_open(&inspection.snode_incoming, &inspection.snodes);
     balance_open(&inspection.snode_nodes, &inspection.snodes);
+    balance_open(&inspection.snode_bytes, &inspection.snodes);
     balance_open(&inspection.node_incoming, &inspection.nodes);
     balance_open(&inspection.type_edges, &inspection.types);
     for (unsigned number = TYPES_SNODE; number <= ROOT_SNODE; number++) {
@@ -264,6 +273,7 @@ void graph_check(const tags_group *group, struct census *census)
     roll_call(&inspection.nodes, visit_node, &inspection);
     balance_close(&inspection.snode_incoming, "edges to an s-node");
     balance_close(&inspection.snode_nodes, "an s-node's nodes");
+    balance_close(&inspection.snode_bytes, "an s-node's bytes");
     balance_close(&inspection.node_incoming, "edges to a node");
     balance_close(&inspection.type_edges, "a type's edges");
 }

@@ -62,6 +62,11 @@ tags_status tags_begin(tags_store *store, tags_group **group)
     return TAGS_OK;
 }
 
+void tags_yield(tags_store *store)
+{
+    engine_yield(&store->engine);
+}
+
 tags_status tags_begin_nested(tags_group *parent, tags_group **group)
 {
     *group = NULL;

@@ -56,7 +56,7 @@ static void copy_data(const struct node *node, const struct layout *layout, uint
     }
 }
 
-bool node_write(struct writer *writer, uint32_t snode, struct node *node)
+bool node_write(struct writer *writer, uint32_t snode, uint32_t slab_owner, struct node *node)
 {
     const struct stored_label *label = &node->label;
     bool wide = node->magic != 0 || label->type > UINT8_MAX || label->size > UINT8_MAX ||
@@ -64,7 +64,7 @@ bool node_write(struct writer *writer, uint32_t snode, struct node *node)
     struct layout layout = layout_of(node, wide);
     struct draft draft;
     node->total_size = layout.data + node->size;
-    if (!writer_start_node(writer, node->total_size, &draft)) {
+    if (!writer_start_node(writer, node->total_size, slab_owner, &draft)) {
         return false;
     }
     node->address = address_of(snode, draft.offset);

@@ -25,6 +25,12 @@ struct node {
     uint64_t total_size; /* with all that comes before the data */
 };
 
+/* What the node adds to its s-node's count of bytes. */
+static inline uint64_t node_user_bytes(const struct node *node)
+{
+    return (node->label.named ? node->label.size : 0) + (node->role == ROLE_LINK ? 0 : node->size);
+}
+
 static inline uint64_t address_of(uint64_t snode, uint64_t offset)
 {
     return snode << GRANULE_BITS | offset / GRANULE_BYTES;
@@ -47,7 +53,7 @@ static inline bool same_label(const struct stored_label *a, const struct stored_
 }
 
 /* Stores a node and sets its address. Returns false, with the view spoiled, if it cannot. */
-bool node_write(struct writer *writer, uint32_t snode, struct node *node);
+bool node_write(struct writer *writer, uint32_t snode, uint32_t slab_owner, struct node *node);
 
 /* Checks and decodes a node, but for the data of a large one. Damage spoils the view. */
 bool node_load(struct view *view, uint64_t address, struct node *node);

@@ -36,7 +36,8 @@ tags_status tags_create_snode(tags_group *group, unsigned mode, tags_id *snode)
     uint64_t line = 0;
     uint32_t number = registry_add(&group_writer(group)->heap, ROOT_SNODES, &line);
     uint32_t generation = group_next_generation(group);
-    *vertex_edit(group->view, line) = (struct vertex){.generation = generation, .mode = mode};
+    *vertex_edit(group->view, line) =
+        (struct vertex){.generation = generation, .mode = (uint8_t)mode};
     *snode = group_outward(group, snode_id(number, generation));
     return group->view->status;
 }
@@ -98,7 +99,7 @@ tags_status tags_set_mode(tags_group *group, tags_id snode, unsigned mode)
     if ((mode & ~place.mode & TAGS_SECURE) != 0) {
         buddy_scrub(group->view); /* stained pages do not say whose they were */
     }
-    vertex_edit(group->view, place.line)->mode = mode;
+    vertex_edit(group->view, place.line)->mode = (uint8_t)mode;
     group->recent->snode.line = 0;
     return group->view->status;
 }

@@ -112,14 +112,19 @@ void place_of_member(tags_group *group, const struct place *snode, uint32_t numb
 bool store_node(tags_group *group, const struct place *owner, struct node *node)
 {
     node->generation = group_next_generation(group);
-    vertex_edit(group->view, owner->snode_line)->nodes += node->role != ROLE_LINK;
-    return node_write(group_writer(group), owner->snode, node);
+    struct vertex *snode = vertex_edit(group->view, owner->snode_line);
+    uint32_t slab_owner = slab_owner_for(owner->snode, snode->nodes);
+    snode->nodes += node->role != ROLE_LINK;
+    snode->bytes += node_user_bytes(node);
+    return node_write(group_writer(group), owner->snode, slab_owner, node);
 }
 
 /* Every node that is ever freed passes here, where its s-node decides how it is erased. */
 void free_node(tags_group *group, const struct place *owner, const struct node *node)
 {
-    vertex_edit(group->view, owner->snode_line)->nodes -= node->role != ROLE_LINK;
+    struct vertex *snode = vertex_edit(group->view, owner->snode_line);
+    snode->nodes -= node->role != ROLE_LINK;
+    snode->bytes -= node_user_bytes(node);
     uint64_t name_end = node->label.named ? node->total_size - node->size : 0; /* always erased */
     heap_free(group->view, offset_in(node->address), node->total_size,
               (owner->mode & TAGS_SECURE) != 0 ? node->total_size : name_end);
@@ -254,6 +259,7 @@ tags_status tags_get_info(tags_group *group, tags_id id, tags_info *info)
                         .magic = node.magic,
                         .size = node.size,
                         .edges = readable ? vertex.edges : 0,
-                        .nodes = readable && is_snode ? vertex.nodes : 0};
+                        .nodes = readable && is_snode ? vertex.nodes : 0,
+                        .bytes = readable && is_snode ? vertex.bytes : 0};
     return group->view->status;
 }

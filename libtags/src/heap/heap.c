@@ -6,7 +6,7 @@
 
 void heap_init(struct heap *heap, struct pager *pager)
 {
-    *heap = (struct heap){.view = {.pager = pager, .version = VERSION_WRITER}};
+    heap->view = (struct view){.pager = pager, .version = VERSION_WRITER};
     heap->buddy.view = &heap->view;
 }
 
@@ -24,12 +24,12 @@ uint64_t heap_footprint(uint64_t size)
     return size <= PAGE_BYTES ? slab_slot_bytes(slab_class_of(size)) : round_up(size, PAGE_BYTES);
 }
 
-uint64_t heap_alloc(struct heap *heap, uint64_t size, struct range *stained)
+uint64_t heap_alloc(struct heap *heap, uint64_t size, uint32_t slab_owner, struct range *stained)
 {
     struct view *view = &heap->view;
     ((struct heap_root *)pager_edit(view, ROOT_HEAP))->live_bytes += heap_footprint(size);
     if (size <= PAGE_BYTES) {
-        return slab_alloc(&heap->slabs, &heap->buddy, slab_class_of(size), stained);
+        return slab_alloc(&heap->slabs, &heap->buddy, slab_class_of(size), slab_owner, stained);
     }
     uint64_t first = 0;
     bool dirty = false; /* no matter: a node is written over all of its pages */

@@ -6,7 +6,7 @@
 #ifndef TAGS_HEAP_H
 #define TAGS_HEAP_H
 
-#include "heap/slab.h"
+#include "heap/filling.h"
 
 struct heap {
     struct view view; /* the writer's */
@@ -26,6 +26,7 @@ struct cells {
 /* A chunk yields at most this many sets of cells: two for each slab, and two of pages. */
 #define CELLS_PER_CHUNK (2 * CHUNK_PAGES + 2)
 
+/* `heap` must be zeroed. */
 void heap_init(struct heap *heap, struct pager *pager);
 void heap_format(struct heap *heap);
 
@@ -33,7 +34,7 @@ void heap_format(struct heap *heap);
 uint64_t heap_footprint(uint64_t size);
 
 /* Returns an offset. The caller must zero any range returned in *stained. */
-uint64_t heap_alloc(struct heap *heap, uint64_t size, struct range *stained);
+uint64_t heap_alloc(struct heap *heap, uint64_t size, uint32_t slab_owner, struct range *stained);
 
 /* A slot will be zeroed whole; pages, as far as they hold the first `secret_size` bytes. */
 void heap_free(struct view *view, uint64_t offset, uint64_t size, uint64_t secret_size);

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-static uint64_t count_slots(uint64_t low, uint64_t high)
+static uint64_t count_live(const struct slab *slab)
 {
-    return count_bits(low) + count_bits(high);
+    return count_bits(slab->live[0]) + count_bits(slab->live[1]);
 }
 
 static void count_live_slots(struct view *view, uint64_t *live)
@@ -16,7 +16,7 @@ static void count_live_slots(struct view *view, uint64_t *live)
         for (struct chunk chunk = chunk_read(view, number); chunk.slabs != 0;) {
             struct slab slab;
             pager_read(view, chunk.slab_lines + take_bit(&chunk.slabs), &slab);
-            live[slab.size_class % SLAB_CLASSES] += count_slots(slab.live[0], slab.live[1]);
+            live[slab.size_class % SLAB_CLASSES] += count_live(&slab);
         }
     }
 }
@@ -33,8 +33,8 @@ void plan_full_slabs(struct view *view, struct plan *plan)
             struct slab slab;
             pager_read(view, chunk.slab_lines + page, &slab);
             uint64_t size_class = slab.size_class % SLAB_CLASSES;
-            uint64_t holes = count_slots(slab_free_slots(&slab, 0), slab_free_slots(&slab, 1));
-            uint64_t room = holes + count_slots(slab.live[0], slab.live[1]);
+            uint64_t holes = slab_count_free(&slab);
+            uint64_t room = holes + count_live(&slab);
             if (homeless[size_class] > 0) {
                 homeless[size_class] -= min_u64(room, homeless[size_class]);
                 plan->slab_ends[size_class] =
@@ -62,18 +62,19 @@ void plan_short_file(struct view *view, struct plan *plan)
 
 void plan_rewind(struct heap *heap)
 {
-    heap->slabs = (struct slabs){0};
+    slabs_rewind(&heap->slabs);
     memset(heap->buddy.cursors, 0, sizeof heap->buddy.cursors);
 }
 
-bool plan_moves(struct heap *heap, const struct plan *plan, uint64_t offset, uint64_t size)
+bool plan_moves(struct heap *heap, const struct plan *plan, uint64_t offset, uint64_t size,
+                uint32_t slab_owner)
 {
     uint64_t own_chunk = offset - offset % CHUNK_BYTES;
     if (size <= PAGE_BYTES) {
         unsigned size_class = slab_class_of(size);
         uint64_t end = plan->slab_ends[size_class];
-        return offset >= end && slab_aim_below(&heap->slabs, &heap->buddy, size_class, end,
-                                               plan->takes_pages ? own_chunk : 0);
+        return offset >= end && slab_aim_below(&heap->slabs, &heap->buddy, size_class, slab_owner,
+                                               end, plan->takes_pages ? own_chunk : 0);
     }
     uint64_t page = offset < plan->end ? 0 : buddy_find(&heap->buddy, divide_up(size, PAGE_BYTES));
     return page != 0 && page * PAGE_BYTES < own_chunk;

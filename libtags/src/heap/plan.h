@@ -24,6 +24,7 @@ void plan_short_file(struct view *view, struct plan *plan);
 void plan_rewind(struct heap *heap);
 
 /* Whether a node should move, and heap_alloc would now give it a better place. */
-bool plan_moves(struct heap *heap, const struct plan *plan, uint64_t offset, uint64_t size);
+bool plan_moves(struct heap *heap, const struct plan *plan, uint64_t offset, uint64_t size,
+                uint32_t slab_owner);
 
 #endif

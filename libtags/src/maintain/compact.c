@@ -131,8 +131,10 @@ static void move_node(struct compaction *job, const struct place *source, uint64
 {
     struct view *view = &job->heap->view;
     struct node old;
+    uint32_t slab_owner =
+        slab_owner_for(source->snode, vertex_read(view, source->snode_line).nodes);
     if (!node_load(view, address_of(source->snode, offset), &old) ||
-        !plan_moves(job->heap, &job->plan, offset, old.total_size) ||
+        !plan_moves(job->heap, &job->plan, offset, old.total_size, slab_owner) ||
         !node_check_data(view, &old, 0, old.size)) {
         return;
     }
@@ -244,10 +246,15 @@ static void free_spare_space(struct compaction *job)
 static void trim(struct compaction *job)
 {
     struct buddy *buddy = &job->heap->buddy;
-    buddy->released = (struct range){FIXED_CHUNKS, chunks_count(buddy->view)};
+    uint64_t old_end = chunks_count(buddy->view) * CHUNK_BYTES;
+    buddy->released = (struct range){FIXED_CHUNKS, old_end / CHUNK_BYTES};
     while (buddy_give_back(buddy)) {
     }
     buddy_trim(buddy);
+    struct device *device = buddy->view->pager->device;
+    if (buddy->view->status == TAGS_OK && old_end < device_size(device)) {
+        device_punch(device, old_end, device_size(device) - old_end);
+    }
     buddy->cramped = false;
 }
 
@@ -257,6 +264,7 @@ typedef void group_work(struct compaction *job);
 
 static tags_status run_once(struct compaction *job, group_work *work)
 {
+    tags_yield(job->store);
     TRY(tags_begin(job->store, &job->group));
     job->visits = 0;
     job->moved_bytes = 0;
