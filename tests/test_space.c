@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static uint64_t disk_usage(void)
 {
@@ -161,9 +162,24 @@ TEST(test_space_that_one_snode_frees_serves_another)
     assert_in_range(current_stats().file_bytes, 1, 40 * MIB); /* 80 MiB were written */
 }
 
+TEST(test_an_idle_store_gives_back_space_that_was_not_secure)
+{
+    tags_group *group = begin();
+    OK(tags_set_mode(group, root, TAGS_READ | TAGS_WRITE));
+    put(group, root, numbered(0), repeated("STAINED", 16 * MIB));
+    put(group, root, numbered(1), noise(0, MIB));
+    OK(tags_commit(group));
+    delete_range(0, 1);
+    for (int waited = 0; waited < 600 && disk_usage() > 12 * MIB; waited++) {
+        usleep(100000);
+    }
+    assert_in_range(disk_usage(), MIB, 12 * MIB);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
+        CASE(test_an_idle_store_gives_back_space_that_was_not_secure),
         CASE(test_large_snodes_do_not_share_pages_and_small_ones_do),
         CASE(test_space_that_one_snode_frees_serves_another),
         CASE(test_nodes_of_every_size_keep_apart),

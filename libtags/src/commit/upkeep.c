@@ -45,6 +45,9 @@ tags_status upkeep_do_chore(struct upkeep *upkeep)
     }
     writer_begin(writer);
     journal_trim(&writer->journal);
+    if (writer->journal.closing && upkeep->released == upkeep->erased.count) {
+        buddy_trim(&writer->heap.view);
+    }
     size_t end = min_u64(upkeep->released + RELEASES_PER_CHORE, upkeep->erased.count);
     while (upkeep->released < end) {
         heap_release(&writer->heap, &upkeep->erased.cells[upkeep->released++]);
@@ -224,6 +227,19 @@ static bool await_round(struct upkeep *upkeep, uint64_t last_start)
     return go_on;
 }
 
+/* With the writer's turn: has the next round zero free chunks, so that they can be given back. */
+static void scrub_free_chunks(struct upkeep *upkeep)
+{
+    const struct pager *pager = upkeep->writer->heap.view.pager;
+    uint64_t ticket = 0;
+    writer_begin(upkeep->writer);
+    buddy_scrub(&upkeep->writer->heap.view, true);
+    if (writer_commit(upkeep->writer, &ticket) == TAGS_OK &&
+        pager->undo.head != pager->group_start) {
+        upkeep_request(upkeep, true);
+    }
+}
+
 /* A store that is still being written would soon need its free space again. */
 static void give_back_when_idle(struct upkeep *upkeep)
 {
@@ -233,6 +249,9 @@ static void give_back_when_idle(struct upkeep *upkeep)
     pthread_mutex_unlock(&upkeep->sleep_lock);
     while (more && !upkeep->wanted && pthread_mutex_trylock(&upkeep->writer->turn) == 0) {
         more = buddy_give_back(&upkeep->writer->heap.buddy);
+        if (!more) {
+            scrub_free_chunks(upkeep);
+        }
         pthread_mutex_unlock(&upkeep->writer->turn);
     }
 }

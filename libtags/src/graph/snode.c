@@ -97,7 +97,7 @@ tags_status tags_set_mode(tags_group *group, tags_id snode, unsigned mode)
     TRY(check_mode(mode));
     TRY(resolve_snode(group, snode, 0, &place));
     if ((mode & ~place.mode & TAGS_SECURE) != 0) {
-        buddy_scrub(group->view); /* stained pages do not say whose they were */
+        buddy_scrub(group->view, false); /* stained pages do not say whose they were */
     }
     vertex_edit(group->view, place.line)->mode = (uint8_t)mode;
     group->recent->snode.line = 0;

@@ -7,6 +7,7 @@
 
 #define POOL_SLACK_PAGES 32
 #define LARGEST_GROWTH (64 * MIB)
+#define TRIM_CHUNKS 4096 /* at one go, so that the record fits the journal's home */
 #define SHORTEST_HOLE_CHUNKS 4
 #define LONGEST_HOLE_CHUNKS 256 /* at one go, since the writer waits */
 
@@ -285,9 +286,12 @@ void buddy_release(struct view *view, uint64_t chunk_number, uint64_t mask)
     mark_free(view, chunk_number, mask);
 }
 
-void buddy_scrub(struct view *view)
+void buddy_scrub(struct view *view, bool free_chunks_only)
 {
     for (uint64_t at = 0; (at = chunks_find(view, HINT_STAINED, at)) != NO_CHUNK; at++) {
+        if (free_chunks_only && chunk_read(view, at).free != UINT64_MAX) {
+            continue;
+        }
         struct chunk *chunk = chunk_edit(view, at);
         count_dead_pages(view, count_bits(chunk->stained & chunk->free));
         chunk->dead |= chunk->stained;
@@ -298,21 +302,26 @@ void buddy_scrub(struct view *view)
     }
 }
 
-/* Stained chunks stay: a later scrub could not reach them in the file system's free space. */
+/* A stained chunk must be scrubbed first: a later scrub could not reach them in the file system's
+ * free space. */
 static bool is_free_and_zero(struct view *view, uint64_t number)
 {
     struct chunk chunk = chunk_read(view, number);
     return chunk.free == UINT64_MAX && chunk.stained == 0;
 }
 
-void buddy_trim(struct buddy *buddy)
+bool buddy_trim(struct view *view)
 {
-    struct view *view = buddy->view;
-    uint64_t count = chunks_count(view);
-    while (count > FIXED_CHUNKS && is_free_and_zero(view, count - 1)) {
+    uint64_t old_count = chunks_count(view);
+    uint64_t count = old_count;
+    while (count > FIXED_CHUNKS && old_count - count < TRIM_CHUNKS &&
+           is_free_and_zero(view, count - 1)) {
         count--;
     }
-    chunks_truncate(view, count);
+    if (count < old_count) {
+        chunks_truncate(view, count);
+    }
+    return old_count - count == TRIM_CHUNKS;
 }
 
 bool buddy_give_back(struct buddy *buddy)

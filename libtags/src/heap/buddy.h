@@ -38,11 +38,11 @@ bool buddy_give_back(struct buddy *buddy);
 /* The hints that a chunk with these free pages must have. */
 uint64_t buddy_hints(uint64_t free);
 
-/* Ends the heap after its last chunk that is not free and zero. */
-void buddy_trim(struct buddy *buddy);
+/* Drops some of the free, zero chunks at the end of the heap. Returns whether there may be more. */
+bool buddy_trim(struct view *view);
 
-/* Hands every stained page to the eraser. */
-void buddy_scrub(struct view *view);
+/* Hands stained pages to the eraser: all of them, or those of chunks that are wholly free. */
+void buddy_scrub(struct view *view, bool free_chunks_only);
 
 /* Sees to it that the pool has `pages` pages, and enough besides for any one array or table. */
 tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages);

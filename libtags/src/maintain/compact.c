@@ -45,6 +45,7 @@ struct compaction {
     uint64_t budget;
     uint64_t visits; /* in this group */
     uint64_t moved_bytes;
+    bool trimming;
     uint64_t *offsets; /* of the nodes that one step looks at */
 };
 
@@ -238,24 +239,28 @@ static void free_spare_space(struct compaction *job)
     struct view *view = &job->heap->view;
     if (view_fail(view, journal_shed(&group_writer(job->group)->journal)) == TAGS_OK) {
         shift_return_chunks(view);
-        buddy_scrub(view);
+        buddy_scrub(view, false);
     }
 }
 
 /* The file itself is cut when it is closed, since a reader may yet look at its free space. */
-static void trim(struct compaction *job)
+static void punch_holes(struct compaction *job)
 {
     struct buddy *buddy = &job->heap->buddy;
-    uint64_t old_end = chunks_count(buddy->view) * CHUNK_BYTES;
-    buddy->released = (struct range){FIXED_CHUNKS, old_end / CHUNK_BYTES};
+    struct device *device = buddy->view->pager->device;
+    uint64_t end = chunks_count(buddy->view) * CHUNK_BYTES;
+    buddy->released = (struct range){FIXED_CHUNKS, end / CHUNK_BYTES};
     while (buddy_give_back(buddy)) {
     }
-    buddy_trim(buddy);
-    struct device *device = buddy->view->pager->device;
-    if (buddy->view->status == TAGS_OK && old_end < device_size(device)) {
-        device_punch(device, old_end, device_size(device) - old_end);
+    if (buddy->view->status == TAGS_OK && end < device_size(device)) {
+        device_punch(device, end, device_size(device) - end);
     }
     buddy->cramped = false;
+}
+
+static void trim(struct compaction *job)
+{
+    job->trimming = buddy_trim(&job->heap->view);
 }
 
 /* ---- Running them ---- */
@@ -314,7 +319,10 @@ static tags_status run_pass(struct compaction *job)
     TRY(run_over_tables(job, shift_tables));
     TRY(run_once(job, shift_maps));
     TRY(reclaim(job));
-    return run_once(job, trim);
+    do {
+        TRY(run_once(job, trim));
+    } while (job->trimming);
+    return run_once(job, punch_holes);
 }
 
 static uint64_t heap_end(tags_store *store)
