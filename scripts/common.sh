@@ -43,6 +43,16 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# Sets `launcher`. The sanitizers of GCC 12 and Clang 14 cannot start under the wider address
+# randomization of newer kernels.
+choose_launcher() {
+    launcher=()
+    if setarch -R true 2>/dev/null; then
+        # shellcheck disable=SC2034 # the scripts use it
+        launcher=(setarch -R)
+    fi
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
     cmake -S . -B "$@" --log-level=WARNING >/dev/null

@@ -28,3 +28,5 @@ add_test(NAME tagkv COMMAND test_tagkv)
 add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
 add_subdirectory(power)
 add_subdirectory(mount)
+
+add_subdirectory(fuzz)
