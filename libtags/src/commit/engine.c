@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "commit/recovery.h"
+#include "heap/chunks.h"
 
 #define YIELD_MS 50
 #define DEAD_BYTES_ALLOWED (64 * MIB) /* and a share of the live bytes */
@@ -22,6 +23,18 @@ static tags_status assemble(struct engine *engine, const tags_options *options,
     return writer_init(&engine->writer, &engine->checkpointer);
 }
 
+/* The writer's walks over the heap, and the size that it leaves the file, rest on this count. */
+static tags_status check_heap_size(struct writer *writer)
+{
+    struct view view = writer->heap.view;
+    uint64_t chunks = chunks_count(&view);
+    if (view.status == TAGS_OK &&
+        (chunks < FIXED_CHUNKS || chunks > writer->journal.tail.heap_end / CHUNK_BYTES)) {
+        return view_damaged(&view, "size of the heap", ROOT_HEAP * LINE_BYTES);
+    }
+    return TAGS_OK;
+}
+
 tags_status engine_open(struct engine *engine, const char *path, const tags_options *options)
 {
     struct journal_mark end;
@@ -37,6 +50,7 @@ tags_status engine_open(struct engine *engine, const char *path, const tags_opti
     /* A sparse copy may lack the journal's reserve; get it if there is room. */
     device_fill(&engine->device, HOME_OFFSET, HOME_BYTES);
     TRY(recovery_write(&engine->writer, &end));
+    TRY(check_heap_size(&engine->writer));
     upkeep_request(&engine->upkeep, false); /* for erasures that a crash interrupted */
     return upkeep_start(&engine->upkeep);
 }

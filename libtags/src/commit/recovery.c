@@ -56,7 +56,7 @@ static void rewrite_tail(const struct header_file *header, const struct journal_
             continue;
         }
         device_rewrite(device, offset, record->words * sizeof(uint64_t));
-        for (uint32_t i = 0; i < record->span_count; i++) {
+        for (uint32_t i = 0; record->kind == RECORD_COMMIT && i < record->span_count; i++) {
             struct range range = span_range(record_spans(record)[i]);
             device_rewrite(device, range.start, range.end - range.start);
         }

@@ -53,6 +53,9 @@ static size_t next_edges(tags_group *group, const struct place *source, uint64_t
             listed[at] = next;
         }
     }
+    if (count > wanted && listed[wanted].hash == *from) { /* an edge is there twice */
+        view_damaged(view, "edge table", source->line * LINE_BYTES);
+    }
     *done = count <= wanted && bucket == TABLE_HASH_END;
     *from = count > wanted ? listed[wanted].hash : bucket << HASH_SHIFT;
     return min_u64(count, wanted);
@@ -121,12 +124,10 @@ static void find_member(struct view *view, const struct place *snode, tags_curso
         (snode_in(vertex.address) == snode->snode && vertex.serial == serial)) {
         return;
     }
-    uint32_t number = vertex_read(view, snode->line).next;
-    for (; number != 0; number = vertex.next) {
-        vertex = vertex_read(view, registry_line(view, ROOT_NODES, number));
-        if (vertex.serial > serial) {
-            break;
-        }
+    uint32_t number = next_member(view, snode, 0);
+    while (number != 0 &&
+           vertex_read(view, registry_line(view, ROOT_NODES, number)).serial <= serial) {
+        number = next_member(view, snode, number);
     }
     go_to_member(view, number, cursor);
 }
@@ -144,7 +145,8 @@ tags_status tags_list_nodes(tags_group *group, tags_id snode, tags_cursor *curso
     find_member(view, &owner, &moved);
     while (total < capacity && !moved.done && view->status == TAGS_OK) {
         struct place member;
-        place_of_member(group, &owner, (uint32_t)(moved.position[MEMBER] >> 1), &member);
+        uint32_t number = (uint32_t)(moved.position[MEMBER] >> 1);
+        place_of_member(group, &owner, number, &member);
         if (!is_snode_id(member.id) && (moved.position[MEMBER] & 1) == 0) {
             nodes[total++] = group_outward(group, member.id);
             moved.position[MEMBER] |= 1;
@@ -162,7 +164,7 @@ tags_status tags_list_nodes(tags_group *group, tags_id snode, tags_cursor *curso
             }
         }
         if (done) {
-            go_to_member(view, vertex.next, &moved);
+            go_to_member(view, next_member(view, &owner, number), &moved);
         }
     }
     TRY(view->status);

@@ -51,8 +51,8 @@ static void empty_snode(tags_group *group, const struct place *snode)
     do {
         place_of_member(group, snode, number, &member);
         edges_clear(group, &member);
-        number = vertex_read(view, member.line).next;
-    } while (number != 0 && view->status == TAGS_OK);
+        number = next_member(view, snode, number);
+    } while (number != 0);
     while ((number = vertex_read(view, snode->line).next) != 0 && view->status == TAGS_OK) {
         place_of_member(group, snode, number, &member);
         delete_vertex(group, &member);

@@ -98,6 +98,17 @@ static uint64_t ring_line(struct view *view, const struct place *owner, uint32_t
     return number == 0 ? owner->snode_line : registry_line(view, ROOT_NODES, number);
 }
 
+/* A ring whose every step can be retraced has no cycle but the one through its s-node. */
+uint32_t next_member(struct view *view, const struct place *snode, uint32_t number)
+{
+    uint64_t line = ring_line(view, snode, number);
+    uint32_t next = vertex_read(view, line).next;
+    if (vertex_read(view, ring_line(view, snode, next)).previous != number) {
+        view_damaged(view, "list of an s-node's nodes", line * LINE_BYTES);
+    }
+    return view->status == TAGS_OK ? next : 0;
+}
+
 void place_of_member(tags_group *group, const struct place *snode, uint32_t number,
                      struct place *place)
 {

@@ -68,6 +68,9 @@ uint64_t vertex_line(struct view *view, tags_id id);
 void place_of_member(tags_group *group, const struct place *snode, uint32_t number,
                      struct place *place);
 
+/* The member after `number` in that ring: 0 at its end, and after any failure. */
+uint32_t next_member(struct view *view, const struct place *snode, uint32_t number);
+
 /* Stores a node under the s-node of `owner`, and frees one. */
 bool store_node(tags_group *group, const struct place *owner, struct node *node);
 void free_node(tags_group *group, const struct place *owner, const struct node *node);

@@ -267,7 +267,7 @@ static void count_dead_pages(struct view *view, uint64_t pages)
 
 void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure)
 {
-    for (uint64_t page = first; page < first + pages;) {
+    for (uint64_t page = first; page < first + pages && view->status == TAGS_OK;) {
         uint64_t number = page / CHUNK_PAGES;
         uint64_t mask = next_mask(&page, first + pages);
         struct chunk *chunk = chunk_edit(view, number);

@@ -124,7 +124,10 @@ uint64_t chunks_find(struct view *view, uint64_t hints, uint64_t from)
         if (scan_line(view, level, hints, &index)) {
             while (level-- > 0) {
                 index *= LINE_WORDS;
-                scan_line(view, level, hints, &index);
+                if (!scan_line(view, level, hints, &index)) {
+                    view_damaged(view, "summary of the space", ROOT_SUMMARY * LINE_BYTES);
+                    return NO_CHUNK;
+                }
             }
             return index;
         }
