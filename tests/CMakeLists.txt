@@ -21,6 +21,26 @@ add_test(NAME full-cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_full.sh $<T
 set_tests_properties(full-cli PROPERTIES SKIP_RETURN_CODE 77)
 target_link_options(test_raw PRIVATE LINKER:--wrap=pwrite)
 
+# Without link-time optimization, which would hide calls of malloc from --wrap.
+add_executable(test_failures test_failures.c inject.c ${PROJECT_SOURCE_DIR}/tagkv/src/tagkv.c)
+target_link_libraries(test_failures PRIVATE test-support tagkv)
+set_target_properties(test_failures PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+foreach(call malloc calloc realloc strdup asprintf free mmap munmap pthread_create
+        EVP_CIPHER_CTX_new RAND_priv_bytes open mkostemp linkat renameat2 fcntl fstat fstatvfs lseek
+        pwrite posix_fallocate fallocate ftruncate fdatasync fsync getentropy)
+    target_link_options(test_failures PRIVATE LINKER:--wrap=${call})
+endforeach()
+add_test(NAME failures COMMAND test_failures)
+if(IS_DIRECTORY /dev/shm) # it writes thousands of small stores
+    set_tests_properties(failures PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
+endif()
+
+find_program(TAGS_VALGRIND valgrind)
+if(TAGS_VALGRIND AND NOT TAGS_SANITIZE)
+    add_test(NAME valgrind COMMAND ${TAGS_VALGRIND} --quiet --error-exitcode=1
+             --soname-synonyms=somalloc=*jemalloc* $<TARGET_FILE:test_space> "*oldest_data*")
+endif()
+
 add_executable(test_tagkv test_tagkv.c)
 target_link_libraries(test_tagkv PRIVATE tagkv ${TAGS_CMOCKA} ${TAGS_MALLOC})
 add_test(NAME tagkv COMMAND test_tagkv)

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -291,6 +292,21 @@ void write_file(const char *path, const void *data, size_t size)
     assert_non_null(file);
     assert_int_equal(fwrite(data, 1, size, file), size);
     assert_int_equal(fclose(file), 0);
+}
+
+void write_sparse_file(const char *path, const void *data, size_t size)
+{
+    static const uint8_t zeroes[4 * KIB];
+    unlink(path);
+    int fd = open(path, O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(ftruncate(fd, (off_t)size), 0);
+    for (size_t at = 0; at < size; at += sizeof zeroes) {
+        const uint8_t *block = (const uint8_t *)data + at;
+        if (memcmp(block, zeroes, sizeof zeroes) != 0) {
+            assert_int_equal(pwrite(fd, block, sizeof zeroes, (off_t)at), sizeof zeroes);
+        }
+    }
+    close(fd);
 }
 
 void assert_file_holds(const char *path, const void *data, size_t size)

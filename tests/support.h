@@ -112,6 +112,9 @@ typedef struct file_image {
 
 file_image read_file(const char *path);
 void write_file(const char *path, const void *data, size_t size);
+
+/* As `cp --sparse=always` would, for a size in whole blocks. */
+void write_sparse_file(const char *path, const void *data, size_t size);
 void assert_file_holds(const char *path, const void *data, size_t size);
 bool file_contains(const char *word);
 

@@ -4,28 +4,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #define DISK_SIZE (48 * MIB)
-#define BLOCK_SIZE (4 * KIB)
+#define DISK_BLOCK_SIZE (4 * KIB)
 
 static volume disk;
 
-/* As `cp --sparse=always` would. */
-static void write_sparse_store(file_image image)
+static void make_the_store_sparse(void)
 {
-    static const uint8_t zeroes[BLOCK_SIZE];
-    unlink(STORE_PATH);
-    int fd = open(STORE_PATH, O_WRONLY | O_CREAT, 0600);
-    assert_int_equal(ftruncate(fd, (off_t)image.size), 0);
-    for (size_t at = 0; at < image.size; at += BLOCK_SIZE) {
-        if (memcmp(image.data + at, zeroes, BLOCK_SIZE) != 0) {
-            assert_int_equal(pwrite(fd, image.data + at, BLOCK_SIZE, (off_t)at), BLOCK_SIZE);
-        }
-    }
-    assert_int_equal(fsync(fd), 0);
-    close(fd);
+    file_image image = read_file(STORE_PATH);
+    write_sparse_file(STORE_PATH, image.data, image.size);
     free(image.data);
 }
 
@@ -58,7 +48,7 @@ static void add_ballast(size_t spare)
     int fd = open("ballast", O_WRONLY | O_CREAT, 0600);
     assert_int_equal(syncfs(fd), 0); /* freed blocks come back only with a commit */
     off_t size = lseek(fd, 0, SEEK_END);
-    for (off_t step = MIB; step >= (off_t)BLOCK_SIZE; step /= 16) {
+    for (off_t step = MIB; step >= (off_t)DISK_BLOCK_SIZE; step /= 16) {
         while (fallocate(fd, 0, size, step) == 0) {
             size += step;
         }
@@ -176,7 +166,7 @@ TEST(test_sparse_copy_on_a_full_disk_gives_errors_and_no_signal)
     reopen(RELAXED);
     make_a_store_full_of_zeroes();
     close_store();
-    write_sparse_store(read_file(STORE_PATH));
+    make_the_store_sparse();
     add_ballast(0);
     reopen(RELAXED);
     EXPECT(TAGS_FULL, try_commit(500, 1000, 500));
@@ -199,7 +189,7 @@ TEST(test_sparse_copy_on_a_full_disk_gives_errors_and_no_signal)
 TEST(test_sparse_copy_of_a_crashed_store_on_a_full_disk_loses_nothing)
 {
     run_and_die(RELAXED, make_a_store_full_of_zeroes);
-    write_sparse_store(read_file(STORE_PATH));
+    make_the_store_sparse();
     add_ballast(0);
     tags_options options = options_for(DURABLE);
     if (tags_open(STORE_PATH, &options, &store) != TAGS_OK) {
@@ -215,6 +205,36 @@ TEST(test_sparse_copy_of_a_crashed_store_on_a_full_disk_loses_nothing)
     assert_int_equal(check_keys(500), 500);
 }
 
+TEST(test_crashed_store_is_read_on_a_read_only_file_system)
+{
+    run_and_die(RELAXED, make_a_store_full_of_zeroes);
+    file_image before = read_file(STORE_PATH);
+    assert_return_code(mount(disk.path, ".", NULL, MS_REMOUNT | MS_RDONLY, NULL), errno);
+    EXPECT(TAGS_DENIED, tags_open(STORE_PATH, NULL, &store));
+    assert_said("Read-only file system");
+    reopen(READ_ONLY);
+    assert_true(current_stats().needs_recovery);
+    tags_group *group = begin_read();
+    assert_leaf(group, root, numbered(499), noise(499, 500));
+    tags_abort(group);
+    close_store();
+    assert_file_holds(STORE_PATH, before.data, before.size);
+    free(before.data);
+}
+
+TEST(test_compaction_works_on_a_full_disk)
+{
+    reopen(RELAXED);
+    uint64_t count = fill_until_full(0, 1000);
+    for (uint64_t key = 0; key < count; key += 10) {
+        delete_keys(key + 1, key + 10 < count ? key + 10 : count, 10);
+    }
+    add_ballast(0);
+    OK(tags_compact(store));
+    reopen(READ_ONLY);
+    assert_in_range(current_stats().file_bytes, 1, DISK_SIZE / 4);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -225,6 +245,8 @@ int main(int argc, char **argv)
         DISK_CASE(test_space_that_was_given_back_and_taken_is_not_written_to),
         DISK_CASE(test_sparse_copy_on_a_full_disk_gives_errors_and_no_signal),
         DISK_CASE(test_sparse_copy_of_a_crashed_store_on_a_full_disk_loses_nothing),
+        DISK_CASE(test_crashed_store_is_read_on_a_read_only_file_system),
+        DISK_CASE(test_compaction_works_on_a_full_disk),
     };
     volumes_require();
     return RUN_CASES(cases, argc, argv);

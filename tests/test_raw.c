@@ -212,6 +212,18 @@ TEST(test_full_device_reads_deletes_and_resumes)
     assert_true(fill_until_full(count / 10, 1000) > count * 9 / 10);
 }
 
+TEST(test_compaction_leaves_the_end_of_the_device_zero_and_usable)
+{
+    init();
+    OK(try_commit(0, 10000, 1000));
+    delete_keys(0, 9000, 1000);
+    OK(tags_compact(store));
+    reopen(DURABLE);
+    assert_null(memchr((const char *)device_bytes().data + DEVICE_SIZE / 2, 1, DEVICE_SIZE / 2));
+    OK(try_commit(0, 9000, 1000));
+    assert_int_equal(check_keys(1000), 10000);
+}
+
 static void commit_and_leave_a_group_open(void)
 {
     OK(try_commit(0, 1000, 100));
@@ -268,6 +280,7 @@ int main(int argc, char **argv)
         RAW_CASE(test_init_killed_after_any_write_runs_again_or_is_complete),
         RAW_CASE(test_abandon_zeroes_the_device_and_keeps_its_name),
         RAW_CASE(test_full_device_reads_deletes_and_resumes),
+        RAW_CASE(test_compaction_leaves_the_end_of_the_device_zero_and_usable),
         RAW_CASE(test_device_recovers_and_erases_like_a_file),
         RAW_CASE(test_opening_reads_little_of_a_large_device),
     };

@@ -1,6 +1,8 @@
 /* Sessions: translated IDs, narrowed access and revocation. */
 #include "support.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 static tags_session *open_session(tags_id from, unsigned access, uint64_t idle_ms)
@@ -92,6 +94,82 @@ TEST(test_closing_a_session_revokes_its_open_groups)
     tags_abort(reader);
 }
 
+static atomic_int latecomer; /* its thread ID */
+
+static void *begin_too_late(void *session)
+{
+    tags_group *group;
+    tags_id top;
+    latecomer = gettid();
+    tags_status status = tags_session_begin(session, &group);
+    EXPECT(TAGS_BAD_ID, status != TAGS_OK ? status : tags_root(group, &top));
+    tags_abort(group);
+    return NULL;
+}
+
+static bool is_asleep(int thread)
+{
+    char line[256];
+    snprintf(line, sizeof line, "/proc/self/task/%d/stat", thread);
+    FILE *file = fopen(line, "r");
+    assert_true(file != NULL && fgets(line, sizeof line, file) != NULL);
+    fclose(file);
+    return strstr(line, ") S ") != NULL;
+}
+
+TEST(test_session_can_be_closed_while_a_thread_waits_to_begin_in_it)
+{
+    pthread_t thread;
+    tags_session *session = open_session(root, TAGS_READ | TAGS_WRITE, 0);
+    tags_group *turn = begin();
+    assert_int_equal(pthread_create(&thread, NULL, begin_too_late, session), 0);
+    for (unsigned naps = 0; naps < 10;
+         naps = latecomer != 0 && is_asleep(latecomer) ? naps + 1 : 0) {
+        usleep(1000);
+    }
+    tags_close_session(session);
+    OK(tags_commit(turn));
+    pthread_join(thread, NULL);
+    commit_leaf(named("a"), text("the turn was given back"));
+}
+
+static void *write_until_revoked(void *session)
+{
+    tags_status status = TAGS_OK;
+    while (status == TAGS_OK) {
+        tags_group *group;
+        tags_id top;
+        status = tags_session_begin(session, &group);
+        status = status != TAGS_OK ? status : tags_root(group, &top);
+        status =
+            status != TAGS_OK ? status : tags_put_leaf(group, top, named("a"), 0, text("b"), NULL);
+        if (status == TAGS_OK) {
+            status = tags_commit(group);
+        } else {
+            tags_abort(group);
+        }
+    }
+    EXPECT(TAGS_BAD_ID, status);
+    return NULL;
+}
+
+/* A group that stays open keeps the handle alive, so the close may fall anywhere in a begin. */
+TEST(test_session_can_be_closed_at_any_moment_of_another_threads_groups)
+{
+    reopen(RELAXED);
+    for (unsigned round = 0; round < 200; round++) {
+        pthread_t thread;
+        tags_id top;
+        tags_session *session = open_session(root, TAGS_READ | TAGS_WRITE, 0);
+        tags_group *keeper = begin_in(session, false, &top);
+        assert_int_equal(pthread_create(&thread, NULL, write_until_revoked, session), 0);
+        usleep(round);
+        tags_close_session(session);
+        pthread_join(thread, NULL);
+        tags_abort(keeper);
+    }
+}
+
 TEST(test_idle_session_ends)
 {
     tags_group *group;
@@ -161,6 +239,8 @@ int main(int argc, char **argv)
         CASE(test_session_works_under_its_root_with_ids_of_its_own),
         CASE(test_ids_of_a_session_are_dead_in_every_other),
         CASE(test_closing_a_session_revokes_its_open_groups),
+        CASE(test_session_can_be_closed_while_a_thread_waits_to_begin_in_it),
+        CASE(test_session_can_be_closed_at_any_moment_of_another_threads_groups),
         CASE(test_idle_session_ends),
         CASE(test_session_access_narrows_the_mode),
         CASE(test_session_cannot_administer_the_store),

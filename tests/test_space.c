@@ -176,6 +176,70 @@ TEST(test_an_idle_store_gives_back_space_that_was_not_secure)
     assert_in_range(disk_usage(), MIB, 12 * MIB);
 }
 
+#define NAME_SIZE 300
+
+/* Names that differ only in 14 bits, which start at `first` and lie `step` apart. */
+static uint64_t index_bytes_for_names(unsigned first, unsigned step, bool scatter)
+{
+    const unsigned bits = 14;
+    uint64_t before = current_stats().index_bytes;
+    tags_group *group = begin();
+    tags_id snode = new_snode(group, TAGS_DEFAULT_MODE);
+    for (unsigned i = 0; i < 1U << bits; i++) {
+        uint8_t name[NAME_SIZE] = {0};
+        for (unsigned bit = 0, place = first; bit < bits; bit++, place += step) {
+            name[place / 8] |= (uint8_t)((i >> bit & 1) << place % 8);
+        }
+        put(group, snode, tags_named(type, scatter ? noise(i, NAME_SIZE).data : name, NAME_SIZE),
+            text(""));
+    }
+    OK(tags_commit(group));
+    return current_stats().index_bytes - before;
+}
+
+/* A lookup reads a bounded number of buckets, so hashes that cluster show as a larger table. */
+TEST(test_names_with_shared_prefixes_and_patterns_spread_like_random_ones)
+{
+    uint64_t scattered = index_bytes_for_names(0, 0, true);
+    assert_in_range(index_bytes_for_names(NAME_SIZE * 8 - 14, 1, false), 1, scattered * 3 / 2);
+    assert_in_range(index_bytes_for_names(0, 1, false), 1, scattered * 3 / 2);
+    assert_in_range(index_bytes_for_names(7, 8, false), 1, scattered * 3 / 2);
+    assert_in_range(index_bytes_for_names(63, 128, false), 1, scattered * 3 / 2);
+}
+
+TEST(test_thousand_marked_names_and_values_leave_no_trace)
+{
+    for (int deleting = 0; deleting < 2; deleting++) {
+        reopen(RELAXED);
+        for (unsigned i = 0; i < 1000; i++) {
+            char name[32];
+            snprintf(name, sizeof name, "MARK%u", i);
+            tags_change change = {named(name), deleting, .bytes = repeated("MARK", 4 + i * 9)};
+            tags_group *group = begin();
+            OK(tags_apply(group, root, &change, 1));
+            OK(tags_commit(group));
+        }
+        close_store();
+        assert_int_equal(file_contains("MARK"), !deleting);
+    }
+}
+
+TEST(test_names_of_any_size_hold_any_bytes)
+{
+    static const uint8_t zeroes[TAGS_MAX_NAME_SIZE];
+    const size_t sizes[] = {0, 1, 255, 256, 511, 512, 4096, TAGS_MAX_NAME_SIZE};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        commit_leaf(tags_named(type, zeroes, sizes[i]), noise(i, i));
+    }
+    reopen(READ_ONLY);
+    tags_group *group = begin_read();
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        assert_leaf(group, root, tags_named(type, zeroes, sizes[i]), noise(i, i));
+    }
+    assert_false(follow(group, root, tags_named(type, zeroes, 513)).found);
+    tags_abort(group);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -187,6 +251,9 @@ int main(int argc, char **argv)
         CASE(test_large_nodes_take_little_more_than_their_size),
         CASE(test_deleting_the_newest_data_gives_space_back),
         CASE(test_deleting_the_oldest_data_gives_space_back),
+        CASE(test_names_with_shared_prefixes_and_patterns_spread_like_random_ones),
+        CASE(test_thousand_marked_names_and_values_leave_no_trace),
+        CASE(test_names_of_any_size_hold_any_bytes),
     };
     return RUN_CASES(cases, argc, argv);
 }

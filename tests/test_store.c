@@ -1,7 +1,8 @@
 /* Opening, closing and locking. */
-#include "support.h"
+#include "keys.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,6 +28,21 @@ TEST(test_store_is_created_only_on_request_and_for_its_owner)
     assert_int_equal(stat(STORE_PATH, &file), 0);
     assert_int_equal(file.st_mode & 0777, 0600);
     assert_int_equal(current_stats().format_version, 2);
+}
+
+TEST(test_init_makes_only_a_new_store)
+{
+    tags_store *other;
+    tags_options options = TAGS_OPTIONS_INIT;
+    options.init = true;
+    EXPECT(TAGS_INVALID, tags_open("other", &options, &other));
+    options.create = true;
+    EXPECT(TAGS_EXISTS, tags_open(STORE_PATH, &options, &other));
+    write_file("other", "", 0);
+    EXPECT(TAGS_EXISTS, tags_open("other", &options, &other));
+    assert_file_holds("other", "", 0);
+    OK(tags_open("new", &options, &other));
+    OK(tags_close(other));
 }
 
 TEST(test_store_of_another_application_is_refused)
@@ -101,12 +117,16 @@ TEST(test_store_has_one_writer_or_many_readers)
 
 TEST(test_lock_outlives_a_forked_child)
 {
+    int status;
     pid_t child = fork();
     if (child == 0) {
-        raise(SIGKILL);
+        execlp("true", "true", NULL); /* closes the child's descriptors, and exits */
+        abort();
     }
-    reap_killed(child);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
     EXPECT(TAGS_BUSY, try_open(DURABLE));
+    commit_leaf(named("a"), text("the parent's handle still works"));
 }
 
 TEST(test_holder_is_named_and_leaves_no_lock_when_killed)
@@ -154,10 +174,73 @@ TEST(test_openers_wait_their_turn)
     tags_abort(group);
 }
 
+/* In KiB, from /proc/self/status. */
+static size_t memory_figure(const char *name)
+{
+    char line[256];
+    size_t figure = 0;
+    FILE *file = fopen("/proc/self/status", "r");
+    assert_non_null(file);
+    while (fgets(line, sizeof line, file) != NULL) {
+        if (strncmp(line, name, strlen(name)) == 0) {
+            figure = strtoull(line + strlen(name), NULL, 10);
+        }
+    }
+    fclose(file);
+    return figure;
+}
+
+static void fill_the_address_space(void)
+{
+    close_store();
+    rlim_t most = memory_figure("VmSize:") * KIB + 128 * MIB;
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){most, most}), 0);
+    reopen(RELAXED);
+    uint64_t count = 0;
+    tags_status status;
+    while ((status = try_commit(count, 1, MIB)) == TAGS_OK) {
+        count++;
+    }
+    assert_said(status == TAGS_LIMIT ? "ulimit -v" : "Cannot allocate memory");
+    assert_true(count > 0);
+    assert_int_equal(check_keys(MIB), count);
+}
+
+TEST(test_limit_on_the_address_space_gives_a_clear_error)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    skip(); /* the sanitizers themselves fail under such a limit */
+#endif
+    run_and_die(RELAXED, fill_the_address_space);
+    reopen(DURABLE);
+    OK(try_commit(check_keys(MIB), 10, MIB));
+}
+
+static void rewrite_a_few_keys(void)
+{
+    OK(try_commit(0, 4, 256 * KIB));
+}
+
+static size_t mapped_bytes(void)
+{
+    return (memory_figure("RssFile:") + memory_figure("RssShmem:")) * KIB;
+}
+
+/* The bound allows for a few folios of 2 MiB, wherever the index, journal and leases fall. */
+TEST(test_recovery_touches_little_of_a_large_store)
+{
+    OK(try_commit(0, 800, 256 * KIB));
+    run_and_die(RELAXED, rewrite_a_few_keys);
+    size_t before = mapped_bytes();
+    reopen(RELAXED);
+    assert_in_range(mapped_bytes() - before, 1, 40 * MIB);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
         CASE(test_store_is_created_only_on_request_and_for_its_owner),
+        CASE(test_init_makes_only_a_new_store),
         CASE(test_store_of_another_application_is_refused),
         CASE(test_abandon_removes_only_a_store_that_the_handle_created),
         CASE(test_store_with_an_open_group_stays_open),
@@ -166,6 +249,8 @@ int main(int argc, char **argv)
         CASE(test_lock_outlives_a_forked_child),
         CASE(test_holder_is_named_and_leaves_no_lock_when_killed),
         CASE(test_openers_wait_their_turn),
+        CASE(test_limit_on_the_address_space_gives_a_clear_error),
+        CASE(test_recovery_touches_little_of_a_large_store),
     };
     return RUN_CASES(cases, argc, argv);
 }

@@ -10,14 +10,17 @@
 #define SCRATCH 1000
 #define WRITERS 3
 #define READERS 2
+#define MAINTAINERS 2
 
 static atomic_bool finished;
 static unsigned transfers_each;
+static atomic_uint maintainers_owing; /* that have yet to finish a few rounds */
+static atomic_uint transfers_made;
 
 static void *transfer(void *argument)
 {
     uint64_t *seed = argument;
-    for (unsigned done = 0; done < transfers_each;) {
+    for (unsigned done = 0; done < transfers_each || maintainers_owing > 0;) {
         uint64_t from = random_below(seed, ACCOUNTS);
         uint64_t to = random_below(seed, ACCOUNTS);
         uint64_t amount = random_below(seed, 100);
@@ -35,6 +38,7 @@ static void *transfer(void *argument)
         put_number(group, to, get_number(group, to) + amount);
         put_number(group, COUNTER, get_number(group, COUNTER) + 1);
         OK(tags_commit(group));
+        transfers_made++;
         if (++done % 200 == 0) {
             tags_status status = tags_sync(store);
             OK(status == TAGS_PENDING ? TAGS_OK : status);
@@ -44,10 +48,11 @@ static void *transfer(void *argument)
 }
 
 /* Checks the sum, and returns how many transfers have been made. */
-static uint64_t audit(void)
+static uint64_t audit(tags_store *bank)
 {
     uint64_t sum = 0;
-    tags_group *group = begin_read();
+    tags_group *group;
+    OK(tags_begin_read(bank, &group));
     uint64_t transfers = get_number(group, COUNTER);
     for (uint64_t account = 0; account < ACCOUNTS; account++) {
         sum += get_number(group, account);
@@ -61,11 +66,31 @@ static uint64_t audit(void)
 static void *keep_auditing(void *unused)
 {
     for (uint64_t previous = 0; !atomic_load(&finished);) {
-        uint64_t transfers = audit();
+        uint64_t transfers = audit(store);
         assert_true(transfers >= previous);
         previous = transfers;
     }
     return unused;
+}
+
+static void check(void)
+{
+    OK(tags_check(store, print_finding, NULL));
+}
+
+static void compact(void)
+{
+    tags_status status = tags_compact(store);
+    OK(status == TAGS_PENDING ? TAGS_OK : status);
+}
+
+static void *keep_maintaining(void *job)
+{
+    for (unsigned round = 1; !atomic_load(&finished); round++) {
+        (*(void (**)(void))job)();
+        maintainers_owing -= round == 3;
+    }
+    return NULL;
 }
 
 static void open_accounts(void)
@@ -78,41 +103,61 @@ static void open_accounts(void)
     OK(tags_commit(group));
 }
 
-static void run_bank(enum open_mode mode, unsigned transfers)
+static void run_bank(enum open_mode mode, unsigned transfers, unsigned maintainers)
 {
-    pthread_t threads[WRITERS + READERS];
+    static void (*jobs[MAINTAINERS])(void) = {check, compact};
+    pthread_t threads[WRITERS + READERS + MAINTAINERS];
     uint64_t seeds[WRITERS + READERS];
-    reopen(mode);
+    close_store();
+    tags_options options = options_for(mode);
+    options.erase_wait_ms = 2000;
+    OK(tags_open(STORE_PATH, &options, &store));
     open_accounts();
     transfers_each = transfers;
+    transfers_made = 0;
+    maintainers_owing = maintainers;
     atomic_store(&finished, false);
-    for (size_t i = 0; i < COUNT(threads); i++) {
+    for (size_t i = 0; i < COUNT(seeds); i++) {
         seeds[i] = first_seed() * 100 + i;
         assert_int_equal(
             pthread_create(&threads[i], NULL, i < WRITERS ? transfer : keep_auditing, &seeds[i]),
             0);
     }
-    for (size_t i = 0; i < COUNT(threads); i++) {
+    for (size_t i = 0; i < maintainers; i++) {
+        assert_int_equal(
+            pthread_create(&threads[COUNT(seeds) + i], NULL, keep_maintaining, &jobs[i]), 0);
+    }
+    for (size_t i = 0; i < COUNT(seeds) + maintainers; i++) {
         atomic_store(&finished, i >= WRITERS);
         pthread_join(threads[i], NULL);
     }
     reopen(READ_ONLY);
-    assert_int_equal(audit(), WRITERS * transfers);
+    assert_int_equal(audit(store), transfers_made);
 }
 
 TEST(test_durable_transfers_keep_the_sum_for_every_reader)
 {
-    run_bank(DURABLE, 300);
+    run_bank(DURABLE, 300, 0);
 }
 
 TEST(test_relaxed_transfers_keep_the_sum_for_every_reader)
 {
-    run_bank(RELAXED, 4000);
+    run_bank(RELAXED, 4000, 0);
+}
+
+TEST(test_durable_transfers_go_on_through_checks_and_compactions)
+{
+    run_bank(DURABLE, 100, MAINTAINERS);
+}
+
+TEST(test_relaxed_transfers_go_on_through_checks_and_compactions)
+{
+    run_bank(RELAXED, 1000, MAINTAINERS);
 }
 
 static void *audit_once(void *unused)
 {
-    audit();
+    audit(store);
     return unused;
 }
 
@@ -149,6 +194,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         CASE(test_durable_transfers_keep_the_sum_for_every_reader),
         CASE(test_relaxed_transfers_keep_the_sum_for_every_reader),
+        CASE(test_durable_transfers_go_on_through_checks_and_compactions),
+        CASE(test_relaxed_transfers_go_on_through_checks_and_compactions),
         CASE(test_reader_does_not_wait_for_a_writer),
         CASE(test_each_thread_has_its_own_message),
     };

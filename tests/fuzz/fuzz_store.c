@@ -237,7 +237,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     options.read_only = false;
     options.relaxed = true;
     if (tags_open(store_path, &options, &store) == TAGS_OK) {
-        change_everything(store);
+        if (data[0] / 2 % 4 == 1) {
+            tags_compact(store);
+        } else {
+            change_everything(store);
+        }
         REQUIRE(tags_close(store) != TAGS_IN_USE);
     }
     return 0;

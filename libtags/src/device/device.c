@@ -71,6 +71,19 @@ static tags_status track_holes(struct device *device)
     return TAGS_OK;
 }
 
+/* Under `ulimit -v` or a debugger: how much address space, less than `size`, is to be had. */
+static uint64_t room_below(uint64_t size)
+{
+    for (size /= 2; size >= CHUNK_BYTES; size /= 2) {
+        void *probe = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (probe != MAP_FAILED) {
+            munmap(probe, size);
+            return size;
+        }
+    }
+    return 0;
+}
+
 static tags_status map_file(struct device *device)
 {
     int protection = PROT_READ | (device->writable ? PROT_WRITE : 0);
@@ -87,7 +100,7 @@ static tags_status map_file(struct device *device)
         if (size == device->size) {
             return fail_system(errno, device->path, "map the file into the address space");
         }
-        size = max_u64(size / 4, device->size); /* under `ulimit -v` or a debugger */
+        size = max_u64(room_below(size) / 2, device->size); /* half is left for all else */
     }
 }
 

@@ -124,8 +124,9 @@ static tags_status close_store(tags_store *store, bool abandon)
         return fail(TAGS_IN_USE, "%s: cannot close while a group is open", engine->device.path);
     }
     tags_status status = engine_shut_down(engine);
-    if (status == TAGS_OK && abandon && store->created) {
-        status = device_remove(&engine->device, engine->writer.journal.tail.heap_end);
+    if (abandon && store->created) {
+        tags_status removal = device_remove(&engine->device, engine->writer.journal.tail.heap_end);
+        status = removal != TAGS_OK ? removal : status;
     }
     destroy(store);
     return status;
