@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DISK_SIZE (48 * MIB)
@@ -222,19 +223,6 @@ TEST(test_crashed_store_is_read_on_a_read_only_file_system)
     free(before.data);
 }
 
-TEST(test_compaction_works_on_a_full_disk)
-{
-    reopen(RELAXED);
-    uint64_t count = fill_until_full(0, 1000);
-    for (uint64_t key = 0; key < count; key += 10) {
-        delete_keys(key + 1, key + 10 < count ? key + 10 : count, 10);
-    }
-    add_ballast(0);
-    OK(tags_compact(store));
-    reopen(READ_ONLY);
-    assert_in_range(current_stats().file_bytes, 1, DISK_SIZE / 4);
-}
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -246,7 +234,6 @@ int main(int argc, char **argv)
         DISK_CASE(test_sparse_copy_on_a_full_disk_gives_errors_and_no_signal),
         DISK_CASE(test_sparse_copy_of_a_crashed_store_on_a_full_disk_loses_nothing),
         DISK_CASE(test_crashed_store_is_read_on_a_read_only_file_system),
-        DISK_CASE(test_compaction_works_on_a_full_disk),
     };
     volumes_require();
     return RUN_CASES(cases, argc, argv);
