@@ -137,4 +137,50 @@ test_writers_in_parallel_keep_their_own_files() {
     done
 }
 
+test_allocated_space_can_be_written_on_a_full_disk() {
+    mkdir disk
+    mount -t tmpfs -o size=80M tmpfs disk
+    store=disk/store
+    start
+    fallocate -l 16M mount/reserved
+    mkdir mount/filler
+    refused 'no space left' fill_with_data
+    seq 3000000 >wanted
+    truncate -s 16M wanted
+    dd if=wanted of=mount/reserved bs=1M conv=notrunc,fsync status=none
+    restart
+    cmp wanted mount/reserved
+}
+
+test_a_damaged_block_is_an_error_and_spares_other_files() {
+    start
+    { seq 20000 && echo DAMAGE-HERE && seq 20000; } >mount/damaged
+    seq 50000 >mount/spared
+    stop
+    grep -abo DAMAGE-HERE store | cut -d : -f 1 | while read -r offset; do
+        printf X | dd of=store bs=1 seek="$offset" conv=notrunc status=none
+    done
+    refused 'checksum|damage' tagfs check store
+    start 2>complaints
+    refused 'input/output error' cksum mount/damaged
+    seq 50000 | cmp - mount/spared
+    rm mount/damaged
+}
+
+store_is_under() {
+    (($(du -m store | cut -f 1) < $1))
+}
+
+test_the_store_reuses_space_and_gives_it_back() {
+    start
+    for _ in {1..30}; do
+        dd if=/dev/zero of=mount/file bs=1M count=4 conv=notrunc,fsync status=none
+    done
+    store_is_under 64
+    head -c 100M /dev/zero >mount/file
+    rm mount/file
+    sync mount
+    eventually store_is_under 50
+}
+
 run_tests "$@"

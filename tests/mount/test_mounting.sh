@@ -209,4 +209,25 @@ test_the_wrong_kind_of_store_is_named_and_left_alone() {
     seq 100000 | cmp - text
 }
 
+test_a_signal_keeps_what_was_written_to_an_open_file() {
+    start
+    exec 3>mount/file
+    echo text >&3
+    kill -TERM "$daemon"
+    wait "$daemon"
+    exec 3>&-
+    start
+    equal "$(<mount/file)" text
+}
+
+test_a_read_only_mount_stays_so() {
+    start
+    restart ro
+    cp store before
+    mount --internal-only -o remount,rw mount || true
+    refused 'read-only' touch mount/file
+    stop
+    cmp store before
+}
+
 run_tests "$@"

@@ -280,4 +280,27 @@ test_after_a_kill_the_store_holds_only_what_the_files_do() {
     done
 }
 
+# The kernel tells the daemon of a last unlink in a message of its own, which a sync could overtake.
+test_a_sync_never_overtakes_an_unlink() {
+    start secure
+    for round in {1..20}; do
+        for number in {1..20}; do
+            echo "<round$round>" >"mount/$number"
+        done
+        stored "round$round"
+        perl -MIO::Handle -e 'open(D, "mount"); unlink(<mount/*>) == 20 && D->sync or die $!'
+        erased "round$round"
+    done
+}
+
+test_the_option_covers_versions_from_before_the_mount() {
+    start
+    marked earlier 400000 >mount/file
+    stored earlier
+    echo later >mount/file
+    restart secure
+    rm mount/file
+    erased_by_sync earlier
+}
+
 run_tests "$@"
