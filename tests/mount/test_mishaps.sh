@@ -183,4 +183,16 @@ test_the_store_reuses_space_and_gives_it_back() {
     eventually store_is_under 50
 }
 
+test_a_store_cut_short_under_the_daemon_gets_a_message() {
+    start
+    seq 1000000 >mount/file
+    stop
+    start 2>complaints
+    truncate -s 100000 store
+    refused . cksum mount/file
+    crash
+    grep -q '^tagfs: ' complaints || fail "the daemon said nothing"
+    rm store
+}
+
 run_tests "$@"

@@ -230,4 +230,11 @@ test_a_read_only_mount_stays_so() {
     cmp store before
 }
 
+test_help_names_the_commands_and_options() {
+    tagfs --help >usage
+    for word in check stats backup compact secure allow_other; do
+        grep -qw "$word" usage || fail "the help does not mention $word"
+    done
+}
+
 run_tests "$@"
