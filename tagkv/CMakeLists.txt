@@ -1,4 +1,12 @@
-add_library(tagkv src/tagkv.c src/maintain.c)
+add_library(tagkv
+    src/catalog.c
+    src/database.c
+    src/destroy.c
+    src/maintain.c
+    src/namespace.c
+    src/read.c
+    src/transaction.c
+    src/write.c)
 target_include_directories(tagkv PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(tagkv PUBLIC tags)
 

@@ -1,4 +1,4 @@
-/* Statistics, and the checking and copying of databases. */
+/* The checking and copying of databases. */
 #include "database.h"
 
 tags_status tagkv_count_keys(tags_store *store, uint64_t *keys)
@@ -16,13 +16,6 @@ tags_status tagkv_count_keys(tags_store *store, uint64_t *keys)
     tags_abort(group);
     *keys = info.edges;
     return status == TAGS_NOT_FOUND ? TAGS_OK : status;
-}
-
-tags_status tagkv_get_stats(tagkv *db, tagkv_stats *stats)
-{
-    stats->keys = 0;
-    tags_status status = tags_get_stats(db->store, &stats->store);
-    return status == TAGS_OK ? tagkv_count_keys(db->store, &stats->keys) : status;
 }
 
 /* What the counts say of a graph. Once tags_check has vouched for them, they say all. */
@@ -89,11 +82,13 @@ tags_status tagkv_check_graph(tags_store *store, tags_reporter *report, void *co
 
 tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context)
 {
+    TRY(require_owner(db));
     tags_status status = tags_check(db->store, report, context);
     return status == TAGS_OK ? tagkv_check_graph(db->store, report, context) : status;
 }
 
 tags_status tagkv_compact(tagkv *db)
 {
+    TRY(require_owner(db));
     return tags_compact(db->store);
 }

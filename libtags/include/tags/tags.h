@@ -57,6 +57,11 @@ typedef enum tags_status {
 /* Describes the calling thread's latest failure. Valid until that thread's next call. */
 const char *tags_message(void);
 
+/* For libraries built on this one: sets tags_message(), which may be an argument. Returns `status`.
+ */
+__attribute__((format(printf, 2, 3))) tags_status tags_fail(tags_status status, const char *format,
+                                                            ...);
+
 /* ---- Stores ---- */
 
 typedef struct tags_store tags_store;

@@ -23,6 +23,16 @@ tags_status fail(tags_status status, const char *format, ...)
     return fail_plainly(status, buffer);
 }
 
+tags_status tags_fail(tags_status status, const char *format, ...)
+{
+    char text[sizeof buffer]; /* an argument may lie in `buffer` */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return fail(status, "%s", text);
+}
+
 tags_status fail_plainly(tags_status status, const char *text)
 {
     message = text;

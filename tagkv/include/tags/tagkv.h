@@ -22,15 +22,25 @@ extern "C" {
 #define TAGKV_APPLICATION "tagkv"
 #define TAGKV_MAX_KEY_SIZE TAGS_MAX_NAME_SIZE
 #define TAGKV_MAX_VALUE_SIZE TAGS_MAX_NODE_SIZE
+#define TAGKV_MAX_NAMESPACE_NAME 255
+#define TAGKV_DEFAULT_NAMESPACE "default"
 
 /* ---- Databases ---- */
 
+/* A handle to one namespace of a store. */
 typedef struct tagkv tagkv;
 
-/* As tags_open. `options` may be NULL, and its `application` is ignored. */
+/*
+ * As tags_open. `options` may be NULL, and its `application` is ignored. Gives the owner's handle,
+ * which reads and writes the namespace "default", and alone may manage the store and its
+ * namespaces.
+ */
 tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db);
 
-/* Syncs and frees the handle, which may be NULL. Only TAGS_IN_USE leaves it open. */
+/*
+ * Syncs and frees the handle, which may be NULL. Only TAGS_IN_USE leaves it open: the owner's is
+ * closed last, after every transaction has ended. End a handle's transactions before closing it.
+ */
 tags_status tagkv_close(tagkv *db);
 
 /* As tagkv_close, but also removes the file if this handle created it. For a failed import. */
@@ -39,14 +49,63 @@ tags_status tagkv_abandon(tagkv *db);
 /* Makes every commit durable, and every deleted byte zero on the device. */
 tags_status tagkv_sync(tagkv *db);
 
+/* What the owner decides for a namespace. Zeroed, it is the default: secure, with no quota. */
+typedef struct tagkv_settings {
+    uint64_t max_keys;  /* 0 for no limit */
+    uint64_t max_bytes; /* of keys and values together; 0 for no limit */
+    bool insecure;      /* spare the work of zeroing large values once they are deleted */
+} tagkv_settings;
+
 typedef struct tagkv_stats {
-    uint64_t keys;
-    tags_stats store;
+    uint64_t keys;    /* in the handle's namespace */
+    tags_stats store; /* zeroes, except for the owner */
+    uint64_t bytes;   /* of the namespace's keys and values */
+    tagkv_settings settings;
+    uint64_t namespaces; /* in the store, "default" included; 0 except for the owner */
 } tagkv_stats;
 
 tags_status tagkv_get_stats(tagkv *db, tagkv_stats *stats);
 
-/* ---- Maintenance ---- */
+/* ---- Namespaces. These calls return TAGS_DENIED to any handle but the owner's. ---- */
+
+/* A name is 1 to 255 bytes of any kind. `settings` may be NULL. TAGS_EXISTS if the name is taken.
+ */
+tags_status tagkv_create_namespace(tagkv *owner, tags_bytes name, const tagkv_settings *settings);
+
+/*
+ * Gives a handle that reaches this namespace and no other, or TAGS_NOT_FOUND. Once the namespace is
+ * destroyed, the handle's reads and writes return TAGS_BAD_ID, even if the name is used again.
+ */
+tags_status tagkv_open_namespace(tagkv *owner, tags_bytes name, tagkv **ns);
+
+/*
+ * Replaces the settings, at once for handles that are open. A quota may be below the usage. A write
+ * that would leave the keys or the bytes both over their quota and more than before returns
+ * TAGS_LIMIT and changes nothing.
+ */
+tags_status tagkv_set_namespace(tagkv *owner, tags_bytes name, const tagkv_settings *settings);
+
+/*
+ * Hides a namespace at once, then deletes its contents in small transactions, between which other
+ * threads write. Like any deletion, it is zeroed by the time tagkv_sync or tagkv_close succeeds; if
+ * it is interrupted, the next writer finishes it. "default" cannot be destroyed.
+ */
+tags_status tagkv_destroy_namespace(tagkv *owner, tags_bytes name);
+
+typedef struct tagkv_namespace {
+    tags_bytes name;
+    uint64_t keys;
+    uint64_t bytes;
+    tagkv_settings settings;
+} tagkv_namespace;
+
+/* `ns` lasts for the call. Any status but TAGS_OK ends the listing, which returns it. */
+typedef tags_status tagkv_namespace_visitor(void *context, const tagkv_namespace *ns);
+
+/* Visits the namespaces of one committed version, in no useful order. */
+tags_status tagkv_list_namespaces(tagkv *owner, tagkv_namespace_visitor *visit, void *context);
+
+/* ---- Maintenance. Of the handles, only the owner's will do. ---- */
 
 /* tags_check, and then tagkv_check_graph. */
 tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context);
@@ -71,6 +130,13 @@ tags_status tagkv_get(tagkv *db, tags_bytes key, void **value, size_t *size);
 /* TAGS_NOT_FOUND if the key is not there. */
 tags_status tagkv_delete(tagkv *db, tags_bytes key);
 
+/* TAGS_EXISTS, and no change, if the key is there. */
+tags_status tagkv_put_if_absent(tagkv *db, tags_bytes key, tags_bytes value);
+
+/* Replaces a value that equals `expected`. TAGS_EXISTS if it differs; TAGS_NOT_FOUND if none. */
+tags_status tagkv_compare_and_swap(tagkv *db, tags_bytes key, tags_bytes expected,
+                                   tags_bytes value);
+
 typedef struct tagkv_change {
     tags_bytes key;
     tags_bytes value;
@@ -85,15 +151,26 @@ tags_status tagkv_write(tagkv *db, tagkv_change *changes, size_t count);
 
 /* Allocated by the caller, usually on the stack. Its fields are private. */
 typedef struct tagkv_txn {
-    const tagkv *db;
+    tagkv *db;
     tags_group *group;
+    struct tagkv_txn *origin;
+    bool writing;
 } tagkv_txn;
 
 /* Begins a transaction that sees its own writes. Waits while another thread has one open. */
 tags_status tagkv_begin(tagkv *db, tagkv_txn *txn);
 
-/* Begins a transaction that reads one committed version throughout. It never waits. */
+/*
+ * Takes a snapshot: a transaction that reads one committed version throughout. It never waits, and
+ * no writer waits for it, but what it can see is not zeroed until it ends.
+ */
 tags_status tagkv_begin_read(tagkv *db, tagkv_txn *txn);
+
+/*
+ * Makes `joined` a view of the same transaction in the namespace of `ns`, a handle to the same
+ * store. `txn` must stay where it is while the view is used. Ending either ends both.
+ */
+tags_status tagkv_txn_join(tagkv_txn *txn, tagkv *ns, tagkv_txn *joined);
 
 /* Ends a transaction and keeps its changes. One that cannot commit is aborted. */
 tags_status tagkv_commit(tagkv_txn *txn);
@@ -113,8 +190,15 @@ typedef struct tagkv_pair {
 /* Looks up each `key` and fills in the rest, far faster than one by one. Missing is no error. */
 tags_status tagkv_txn_get_many(tagkv_txn *txn, tagkv_pair *pairs, size_t count);
 
-/* Makes the changes in order. After a failure the transaction can only be aborted. */
+/*
+ * Makes the changes in order; a quota judges their net effect. A call refused by a quota changes
+ * nothing, and the transaction may go on. After any other failure, abort it.
+ */
 tags_status tagkv_txn_write(tagkv_txn *txn, tagkv_change *changes, size_t count);
+
+/* The same for one change. Deleting a key that is not there is a harmless TAGS_NOT_FOUND. */
+tags_status tagkv_txn_put(tagkv_txn *txn, tags_bytes key, tags_bytes value);
+tags_status tagkv_txn_delete(tagkv_txn *txn, tags_bytes key);
 
 /*
  * Returns the next `capacity` pairs, in no useful order, or fewer at the end. Start from a zeroed

@@ -1,0 +1,22 @@
+/* The destruction of namespaces. */
+#ifndef TAGKV_DESTROY_H
+#define TAGKV_DESTROY_H
+
+#include "catalog.h"
+
+/* Shuts every handle out of a namespace whose name this transaction has deleted. */
+tags_status destroy_begin(tagkv_txn *txn, tags_id ns);
+
+/* Deletes a namespace that has been shut, in many transactions. Threads may share the work. */
+tags_status destroy_contents(tagkv *db, tags_id ns);
+
+/* Completes every destruction that has begun. It costs nothing if there is none. */
+tags_status destroy_finish(tagkv *db);
+
+/* At open: sets a thread to complete what an earlier writer left, if it left anything. */
+tags_status destroy_resume(tagkv *owner);
+
+/* At close: destroy_finish, and then waits for that thread. */
+tags_status destroy_stop(tagkv *owner);
+
+#endif

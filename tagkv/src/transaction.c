@@ -1,0 +1,62 @@
+/* Beginning, joining and ending transactions. */
+#include "transaction.h"
+
+tags_status tagkv_begin(tagkv *db, tagkv_txn *txn)
+{
+    *txn = (tagkv_txn){.db = db};
+    TRY(tags_begin(db->store, &txn->group));
+    txn->writing = true;
+    struct shared *shared = db->shared;
+    if (shared->unsettled) {
+        shared->unsettled = false;
+        shared->epoch++;
+    }
+    return TAGS_OK;
+}
+
+tags_status tagkv_begin_read(tagkv *db, tagkv_txn *txn)
+{
+    *txn = (tagkv_txn){.db = db};
+    return tags_begin_read(db->store, &txn->group);
+}
+
+static tagkv_txn *origin_of(tagkv_txn *txn)
+{
+    return txn->origin == NULL ? txn : txn->origin;
+}
+
+tags_status tagkv_txn_join(tagkv_txn *txn, tagkv *ns, tagkv_txn *joined)
+{
+    tagkv_txn *origin = origin_of(txn);
+    if (joined == origin) {
+        return tags_fail(TAGS_INVALID, "a view cannot take the place of its transaction");
+    }
+    *joined = (tagkv_txn){.db = ns};
+    if (origin->group == NULL) {
+        return tags_fail(TAGS_INVALID, "the transaction has ended");
+    }
+    if (origin->db->store != ns->store) {
+        return tags_fail(TAGS_INVALID, "a transaction cannot span two stores");
+    }
+    joined->origin = origin;
+    return TAGS_OK;
+}
+
+static tags_group *take_group(tagkv_txn *txn)
+{
+    tagkv_txn *origin = origin_of(txn);
+    tags_group *group = origin->group;
+    origin->group = NULL;
+    origin->writing = false;
+    return group;
+}
+
+tags_status tagkv_commit(tagkv_txn *txn)
+{
+    return tags_commit(take_group(txn));
+}
+
+void tagkv_abort(tagkv_txn *txn)
+{
+    tags_abort(take_group(txn));
+}

@@ -1,0 +1,32 @@
+/* What the calls on a transaction share. */
+#ifndef TAGKV_TRANSACTION_H
+#define TAGKV_TRANSACTION_H
+
+#include "database.h"
+
+/* A joined view has no group of its own, so it cannot outlive that of its origin. */
+static inline tags_group *txn_group(const tagkv_txn *txn)
+{
+    return txn->origin == NULL ? txn->group : txn->origin->group;
+}
+
+/* Commits the transaction if its work succeeded, and aborts it otherwise. */
+static inline tags_status txn_finish(tagkv_txn *txn, tags_status status)
+{
+    if (status == TAGS_OK) {
+        return tagkv_commit(txn);
+    }
+    tagkv_abort(txn);
+    return status;
+}
+
+/* For the result of reading a namespace's s-node, which only destruction locks or deletes. */
+static inline tags_status explain_read(tags_status status)
+{
+    return status == TAGS_DENIED || status == TAGS_BAD_ID
+               ? tags_fail(TAGS_BAD_ID, "the namespace has been destroyed, or is newer than "
+                                        "this snapshot")
+               : status;
+}
+
+#endif
