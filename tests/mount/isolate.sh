@@ -29,6 +29,9 @@ mkdir -m 1777 "$scratch/reports"
 for options in ASAN_OPTIONS UBSAN_OPTIONS TSAN_OPTIONS; do
     export "$options=${!options:+${!options}:}log_path=$scratch/reports/report"
 done
+# Beside ASan, GCC's UBSan ignores log_path. So it aborts, and ASan logs that.
+UBSAN_OPTIONS+=:abort_on_error=1
+ASAN_OPTIONS+=:handle_abort=1
 
 umask 022
 setpriv --pdeathsig KILL "${isolated[@]}" --wd "$scratch/work" "$@"

@@ -9,6 +9,10 @@ marked() {
     { yes "<$1>" || true; } | head -c "$2"
 }
 
+marks() {
+    grep -aoE '<(old|new)[0-9]+>' | uniq | sort -u
+}
+
 in_store() {
     grep -qaF "<$1>" store
 }
@@ -257,38 +261,50 @@ test_recovery_erases_a_file_that_was_open_but_unlinked() {
     erased_by_sync orphan
 }
 
-churn() {
-    for ((number = $1 * 100000; ; number++)); do
-        marked "file$number" $((number % 7 * 9000 + 20)) >"mount/$number" || break
-        rm -f "mount/$((number - 3))" || break
+destroy_odd_files() {
+    for number in $(seq "$1" 2 "$2"); do
+        if ((number % 4 == 1)); then
+            rm "mount/$number"
+        else
+            marked "new$number" 40000 >"mount/$number"
+        fi || break
     done
 }
 
+# The even files stay, so that the host cannot be given the space of the odd ones back instead.
 test_after_a_kill_the_store_holds_only_what_the_files_do() {
-    for round in 1 2 3 4; do
-        start secure
-        churn "$round" 2>/dev/null &
-        local writer=$!
-        eventually compgen -G "mount/${round}000[$round-9]?" >/dev/null
+    start secure
+    for number in {0..239}; do
+        marked "old$number" $((number % 7 * 9000 + 20)) >"mount/$number"
+    done
+    restart secure
+    for first in 1 61 121 181; do
+        destroy_odd_files "$first" $((first + 58)) 2>/dev/null &
+        local destroyer=$!
+        eventually test ! -e "mount/$((first + 8))"
         kill -KILL "$daemon"
-        wait "$writer" 2>/dev/null || true
+        wait "$destroyer" 2>/dev/null || true
         crash
-        start
-        cat mount/* | grep -aoE '<file[0-9]+>' | sort -u >live
-        stop
-        grep -aoE '<file[0-9]+>' store | sort -u | diff live -
+        start secure
+        sync mount
+        cat mount/* | marks >live
+        grep -q old0 live
+        marks <store | diff live -
     done
 }
 
-# The kernel tells the daemon of a last unlink in a message of its own, which a sync could overtake.
-test_a_sync_never_overtakes_an_unlink() {
+# The kernel tells the daemon that it has let go of a file in a queue of its own, and takes turns
+# between the queues. With the daemon stopped, that message and the sync wait together.
+test_a_sync_never_overtakes_the_end_of_a_file() {
     start secure
     for round in {1..20}; do
-        for number in {1..20}; do
-            echo "<round$round>" >"mount/$number"
-        done
+        marked "round$round" 5000 >mount/file
         stored "round$round"
-        perl -MIO::Handle -e 'open(D, "mount"); unlink(<mount/*>) == 20 && D->sync or die $!'
+        perl -MIO::Handle -e '
+            open(FOLDER, "mount") && open(FILE, "mount/file") && unlink("mount/file") or die $!;
+            kill(STOP, $ARGV[0]);
+            open(WAKER, "-|", "sleep 0.1; kill -CONT $ARGV[0]");
+            close(FILE) && FOLDER->sync or die $!' "$daemon"
         erased "round$round"
     done
 }
