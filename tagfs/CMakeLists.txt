@@ -15,7 +15,7 @@ target_include_directories(tagfs-model PUBLIC .)
 target_link_libraries(tagfs-model PUBLIC tags)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.8)
+pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.14)
 
 add_executable(tagfs
     command/daemon.c
@@ -24,11 +24,14 @@ add_executable(tagfs
     command/options.c
     fuse/attributes.c
     fuse/data.c
+    fuse/escort.c
     fuse/loop.c
     fuse/names.c
     fuse/references.c
     fuse/serve.c
+    fuse/setid.c
     fuse/syncer.c
     fuse/volume.c)
 target_compile_definitions(tagfs PRIVATE FUSE_USE_VERSION=35)
-target_link_libraries(tagfs PRIVATE tagfs-model PkgConfig::FUSE Threads::Threads ${TAGS_MALLOC})
+target_link_libraries(tagfs PRIVATE
+    tagfs-model tags-cli PkgConfig::FUSE Threads::Threads ${TAGS_MALLOC})

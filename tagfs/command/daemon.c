@@ -1,5 +1,8 @@
 #include "command/daemon.h"
 
+#include "cli/command.h"
+#include "cli/report.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <fuse_log.h>
@@ -8,35 +11,29 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
-#include <syslog.h>
 #include <unistd.h>
-
-#define EXIT_ERROR 2
 
 static int parent_fd = -1;
 static int stop_fd = -1;
-static _Atomic bool in_background;
 
 __attribute__((format(printf, 2, 0))) static void write_log(enum fuse_log_level level,
                                                             const char *format, va_list arguments)
 {
+    (void)level;
     char text[1024];
     vsnprintf(text, sizeof text, format, arguments);
     size_t length = strlen(text);
     if (length > 0 && text[length - 1] == '\n') {
         text[length - 1] = '\0';
     }
-    if (in_background) {
-        syslog((int)level, "%s", text);
-    } else {
-        fprintf(stderr, "tagfs: %s\n", text);
-    }
+    report("%s", text);
 }
 
 void daemon_start_log(void)
 {
-    openlog("tagfs", LOG_PID, LOG_DAEMON);
     fuse_set_log_func(write_log);
 }
 
@@ -56,8 +53,7 @@ bool daemon_fork(void)
     int ends[2];
     pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0) {
-        fuse_log(FUSE_LOG_ERR, "cannot start a process: %s", strerror(errno));
-        return false;
+        return report("cannot start a process: %s", strerror(errno));
     }
     close(ends[child == 0 ? 0 : 1]);
     if (child != 0) {
@@ -65,6 +61,19 @@ bool daemon_fork(void)
     }
     parent_fd = ends[1];
     return true;
+}
+
+/* As a descriptor, so that the handler of SIGBUS reaches the log too. */
+static void send_errors_to_syslog(void)
+{
+    const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "/dev/log"};
+    int log = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
+    if (log >= 0) {
+        if (connect(log, (const struct sockaddr *)&address, sizeof address) == 0) {
+            dup2(log, STDERR_FILENO);
+        }
+        close(log);
+    }
 }
 
 void daemon_ready(void)
@@ -80,9 +89,9 @@ void daemon_ready(void)
     if (null > STDERR_FILENO) {
         close(null);
     }
-    in_background = true;
+    send_errors_to_syslog();
     if (chdir("/") != 0 || write(parent_fd, "", 1) != 1) {
-        fuse_log(FUSE_LOG_WARNING, "cannot leave the caller: %s", strerror(errno));
+        report("cannot leave the caller: %s", strerror(errno));
     }
     close(parent_fd);
 }
@@ -101,7 +110,7 @@ int daemon_watch_signals(void)
     struct sigaction action = {.sa_handler = on_stop, .sa_flags = SA_RESTART};
     stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (stop_fd < 0) {
-        fuse_log(FUSE_LOG_ERR, "cannot watch for signals: %s", strerror(errno));
+        report("cannot watch for signals: %s", strerror(errno));
     }
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction inherited;
@@ -110,6 +119,5 @@ int daemon_watch_signals(void)
         }
     }
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     return stop_fd;
 }

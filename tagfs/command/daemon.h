@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Sends libfuse's log, which is ours too, to standard error, and after daemon_ready to syslog. */
+/* Sends libfuse's log, which is ours too, through report(). */
 void daemon_start_log(void);
 
 /*
@@ -13,7 +13,7 @@ void daemon_start_log(void);
  */
 bool daemon_fork(void);
 
-/* Lets go of the terminal and the working directory, if daemon_fork was called. */
+/* After daemon_fork: lets go of the terminal and working directory, and sends errors to syslog. */
 void daemon_ready(void);
 
 /* Returns a descriptor that can be read once SIGINT, SIGTERM or SIGHUP has come, or -1. */

@@ -1,5 +1,6 @@
 #include "command/mount.h"
 
+#include "cli/report.h"
 #include "command/daemon.h"
 #include "command/options.h"
 #include "fuse/serve.h"
@@ -16,7 +17,7 @@ static void on_mounted(void)
 static void tidy(struct fs *fs)
 {
     if (fs_tidy(fs) != 0) {
-        fuse_log(FUSE_LOG_WARNING, "cannot free some deleted files: %s", fs_message());
+        report("cannot free some deleted files: %s", fs_message());
     }
 }
 
@@ -29,8 +30,7 @@ static bool serve_store(struct mount_options *options, tags_store *store)
                               .stop_fd = daemon_watch_signals(),
                               .on_mounted = on_mounted};
     if (fs_attach(store, options->fs, &service.fs) != 0) {
-        fuse_log(FUSE_LOG_ERR, "cannot mount %s: %s", options->store, fs_message());
-        return false;
+        return report("cannot mount %s: %s", options->store, fs_message());
     }
     tidy(service.fs);
     bool served = service.stop_fd >= 0 && serve(&service);
@@ -39,18 +39,9 @@ static bool serve_store(struct mount_options *options, tags_store *store)
     return served;
 }
 
-static bool succeeded(tags_status status)
+static bool open_and_serve(const invocation *call, struct mount_options *options)
 {
-    if (status != TAGS_OK) {
-        fuse_log(FUSE_LOG_ERR, "%s", tags_message());
-    }
-    return status == TAGS_OK;
-}
-
-static bool run(struct mount_options *options)
-{
-    tags_options opening = TAGS_OPTIONS_INIT;
-    opening.application = FS_APPLICATION;
+    tags_options opening = store_options(call);
     opening.read_only = options->fs.read_only;
     opening.create = !options->fs.read_only;
     opening.relaxed = !options->durable;
@@ -62,12 +53,30 @@ static bool run(struct mount_options *options)
     return succeeded(was_mounted ? tags_close(store) : tags_abandon(store)) && served;
 }
 
-bool mount_command(int count, char **words)
+static exit_code run_mount(const invocation *call)
 {
     struct mount_options options;
     daemon_start_log();
-    bool done = options_parse(count, words, &options) && (options.foreground || daemon_fork()) &&
-                run(&options);
+    bool done = options_parse(call, &options) && (options.foreground || daemon_fork()) &&
+                open_and_serve(call, &options);
     options_free(&options);
-    return done;
+    return done ? EXIT_OK : EXIT_ERROR;
 }
+
+const command mount_command = {
+    .name = "mount",
+    .run = run_mount,
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .synopsis = "STORE MOUNTPOINT",
+    .summary = "mount a store, and create it if needed",
+    .details =
+        "Returns once mounted. To unmount: umount MOUNTPOINT, or fusermount3 -u MOUNTPOINT.\n"
+        "-o takes these, and those of fstab that are meant for mount(8), such as nofail:\n"
+        "  secure           treat every file as if it had 'chattr +s'\n"
+        "  ro               change nothing, in the file system or the store\n"
+        "  sync, dirsync    make each operation durable before it returns\n"
+        "  allow_other      let other users in, subject to each file's permissions\n"
+        "  suid, dev        honour set-id bits and device files; only for root\n"
+        "  noexec, nosuid, nodev, noatime, auto_unmount, fsname=NAME, context=LABEL, debug\n",
+    .options = {&foreground_option, &list_option}};

@@ -1,9 +1,8 @@
 #ifndef TAGFS_COMMAND_MOUNT_H
 #define TAGFS_COMMAND_MOUNT_H
 
-#include <stdbool.h>
+#include "cli/command.h"
 
-/* tagfs STORE MOUNTPOINT [OPTION...], given all of argv. Returns whether all went well. */
-bool mount_command(int count, char **words);
+extern const command mount_command;
 
 #endif

@@ -1,11 +1,16 @@
 #include "command/options.h"
 
+#include "cli/report.h"
+
 #include <errno.h>
-#include <fuse_log.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+const command_option foreground_option = {"foreground", 'f', NULL,
+                                          "mount: stay until unmounted, and log to standard error"};
+const command_option list_option = {"options", 'o', "A,B", "mount: see 'tagfs help mount'"};
 
 enum meaning {
     FOR_FUSE = 1,
@@ -15,14 +20,11 @@ enum meaning {
     READ_WRITE,
     DURABLE,
     SECURE,
-    FOREGROUND,
     DEBUG,
 };
 
 /* Anything else is refused. An option that ends in = takes any value. */
 static const struct fuse_opt known[] = {
-    FUSE_OPT_KEY("-f", FOREGROUND),
-    FUSE_OPT_KEY("-d", DEBUG),
     FUSE_OPT_KEY("debug", DEBUG),
     FUSE_OPT_KEY("ro", READ_ONLY),
     FUSE_OPT_KEY("rw", READ_WRITE),
@@ -66,24 +68,11 @@ enum {
     KEEP,
 };
 
-static int take_path(struct mount_options *options, const char *word)
-{
-    char **path = options->store == NULL ? &options->store : &options->mountpoint;
-    if (*path != NULL) {
-        fuse_log(FUSE_LOG_ERR, "unexpected argument '%s'; see tagfs --help", word);
-        return REFUSE;
-    }
-    *path = strdup(word);
-    return *path == NULL ? REFUSE : DISCARD;
-}
-
 static int take(void *context, const char *word, int meaning, struct fuse_args *kept)
 {
     (void)kept;
     struct mount_options *options = context;
     switch (meaning) {
-    case FUSE_OPT_KEY_NONOPT:
-        return take_path(options, word);
     case FOR_FUSE:
         return KEEP;
     case NO_WORK:
@@ -98,19 +87,17 @@ static int take(void *context, const char *word, int meaning, struct fuse_args *
     case SECURE:
         options->fs.secure = true;
         return DISCARD;
-    case FOREGROUND:
     case DEBUG:
         options->foreground = true;
-        return meaning == DEBUG ? KEEP : DISCARD;
+        return KEEP;
     case NEEDS_ATIME:
-        fuse_log(FUSE_LOG_ERR, "cannot honour '%s': reads never change access times; use noatime",
-                 word);
+        report("cannot honour '%s': reads never change access times; use noatime", word);
         return REFUSE;
     default:
         if (strncmp(word, "x-", 2) == 0) { /* fstab's notes for other programs */
             return DISCARD;
         }
-        fuse_log(FUSE_LOG_ERR, "unsupported option '%s'; see tagfs --help", word);
+        report("unsupported option '%s'; see 'tagfs help mount'", word);
         return REFUSE;
     }
 }
@@ -133,16 +120,10 @@ static char *absolute_path(const char *path)
     return whole;
 }
 
-static bool make_absolute(char **path)
+static bool make_absolute(const char *path, char **absolute)
 {
-    char *absolute = absolute_path(*path);
-    if (absolute == NULL) {
-        fuse_log(FUSE_LOG_ERR, "%s: %s", *path, strerror(errno));
-        return false;
-    }
-    free(*path);
-    *path = absolute;
-    return true;
+    *absolute = absolute_path(path);
+    return *absolute != NULL || report("%s: %s", path, strerror(errno));
 }
 
 /* The library makes scratch files beside the store, which must not be requests to ourselves. */
@@ -153,14 +134,12 @@ static bool check_mountpoint(const struct mount_options *options)
                 : S_ISDIR(place.st_mode)               ? 0
                                                        : ENOTDIR;
     if (error != 0) {
-        fuse_log(FUSE_LOG_ERR, "cannot mount on %s: %s", options->mountpoint, strerror(error));
-        return false;
+        return report("cannot mount on %s: %s", options->mountpoint, strerror(error));
     }
     size_t length = strlen(options->mountpoint);
     if (strncmp(options->store, options->mountpoint, length) == 0 &&
         (options->store[length] == '/' || length == 1)) {
-        fuse_log(FUSE_LOG_ERR, "%s lies under the mount point, which would hide it; move it",
-                 options->store);
+        report("%s lies under the mount point, which would hide it; move it", options->store);
         return false;
     }
     return true;
@@ -181,18 +160,25 @@ static bool add_fixed_options(struct mount_options *options)
     return added;
 }
 
-bool options_parse(int count, char **words, struct mount_options *options)
+static bool collect_lists(const invocation *call, struct fuse_args *words)
 {
-    *options = (struct mount_options){.for_fuse = FUSE_ARGS_INIT(count, words)};
-    if (fuse_opt_parse(&options->for_fuse, options, known, take) != 0) {
-        return false;
+    bool added = fuse_opt_add_arg(words, program_name) == 0;
+    for (size_t i = 0; added && i < call->option_count; i++) {
+        added = call->options[i].option != &list_option ||
+                (fuse_opt_add_arg(words, "-o") == 0 &&
+                 fuse_opt_add_arg(words, call->options[i].value) == 0);
     }
-    if (options->mountpoint == NULL) {
-        fuse_log(FUSE_LOG_ERR, "a mount needs a store and a mount point; see tagfs --help");
-        return false;
-    }
-    return make_absolute(&options->store) && make_absolute(&options->mountpoint) &&
-           check_mountpoint(options) && add_fixed_options(options);
+    return added;
+}
+
+bool options_parse(const invocation *call, struct mount_options *options)
+{
+    *options = (struct mount_options){.foreground = option_value(call, &foreground_option) != NULL};
+    return collect_lists(call, &options->for_fuse) &&
+           fuse_opt_parse(&options->for_fuse, options, known, take) == 0 &&
+           make_absolute(call->store, &options->store) &&
+           make_absolute(call->arguments[0], &options->mountpoint) && check_mountpoint(options) &&
+           add_fixed_options(options);
 }
 
 void options_free(struct mount_options *options)

@@ -2,9 +2,13 @@
 #ifndef TAGFS_COMMAND_OPTIONS_H
 #define TAGFS_COMMAND_OPTIONS_H
 
+#include "cli/command.h"
 #include "model/fs.h"
 
 #include <fuse_opt.h>
+
+extern const command_option foreground_option;
+extern const command_option list_option;
 
 struct mount_options {
     char *store;
@@ -16,7 +20,7 @@ struct mount_options {
 };
 
 /* Reports what is wrong and returns false. Makes both paths absolute. Free the options anyway. */
-bool options_parse(int count, char **words, struct mount_options *options);
+bool options_parse(const invocation *call, struct mount_options *options);
 
 void options_free(struct mount_options *options);
 

@@ -1,5 +1,5 @@
 /* Requests about attributes: those of stat, extended ones, and the flags of chattr. */
-#include "fuse/volume.h"
+#include "fuse/setid.h"
 
 #include <errno.h>
 #include <linux/fs.h>
@@ -36,7 +36,9 @@ static void on_setattr(fuse_req_t request, fuse_ino_t node, struct stat *values,
         values->st_mtim.tv_nsec = UTIME_NOW;
     }
     struct fs_file file;
-    int error = fs_change(fs_of(request), id_of(request, node), fields, values, &file);
+    int error = setid_clear_if_due(request, node);
+    error =
+        error != 0 ? error : fs_change(fs_of(request), id_of(request, node), fields, values, &file);
     reply_attributes(request, error, &file);
 }
 

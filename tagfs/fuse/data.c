@@ -1,5 +1,5 @@
 /* Requests about the contents of files, and about space. */
-#include "fuse/volume.h"
+#include "fuse/setid.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,7 +31,8 @@ static void on_write(fuse_req_t request, fuse_ino_t node, const char *data, size
                      off_t offset, struct fuse_file_info *handle)
 {
     (void)handle;
-    if (!replied_error(request, fs_write(fs_of(request), id_of(request, node), (uint64_t)offset,
+    if (!replied_error(request, setid_clear_if_due(request, node)) &&
+        !replied_error(request, fs_write(fs_of(request), id_of(request, node), (uint64_t)offset,
                                          (tags_bytes){data, size}))) {
         fuse_reply_write(request, size);
     }
@@ -116,6 +117,9 @@ static void on_fallocate(fuse_req_t request, fuse_ino_t node, int mode, off_t of
 {
     (void)handle;
     fs_id id = id_of(request, node);
+    if (replied_error(request, setid_clear_if_due(request, node))) {
+        return;
+    }
     reply_status(request,
                  mode == (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
                      ? fs_punch(fs_of(request), id, (uint64_t)offset, (uint64_t)size)

@@ -1,11 +1,15 @@
 /*
  * Most of a small request's cost is waking a daemon that sleeps on an idle core. So while requests
  * follow each other closely and no other task wants the core, the loop asks again without sleeping.
+ * Where it can, the escort does better, and then there is no need.
  */
 #include "fuse/loop.h"
 
+#include "fuse/escort.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fuse.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -14,11 +18,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SPIN_NS 100000          /* how long to ask before sleeping */
+#define SPIN_NS 100000 /* how long to ask before sleeping */
+#define READ_AHEAD_BYTES (128 * 1024)
 #define SURVEY_EVERY_NS 1000000 /* how often to look at the load */
 
 struct loop {
     struct pollfd waits[2]; /* the kernel, and the order to stop */
+    struct escort escort;
     int load_fd;
     long cores;
     uint64_t surveyed_at;
@@ -54,7 +60,7 @@ static int receive(struct loop *loop, struct fuse_session *session, struct fuse_
     uint64_t idle_since = now_ns();
     if (idle_since - loop->surveyed_at > SURVEY_EVERY_NS) {
         loop->surveyed_at = idle_since;
-        loop->core_is_free = loop->busy && has_free_core(loop);
+        loop->core_is_free = loop->busy && !loop->escort.attached && has_free_core(loop);
         if (!wait_for_kernel(loop, 0)) {
             return 0;
         }
@@ -66,9 +72,20 @@ static int receive(struct loop *loop, struct fuse_session *session, struct fuse_
             loop->busy = waited < 2 * SPIN_NS;
             return result;
         }
-        if (!(loop->busy && loop->core_is_free && waited < SPIN_NS) && !wait_for_kernel(loop, -1)) {
+        bool spin = loop->busy && loop->core_is_free && !loop->escort.attached && waited < SPIN_NS;
+        if (!spin && !wait_for_kernel(loop, -1)) {
             return 0;
         }
+    }
+}
+
+/* Nobody waits for a FORGET, and read-ahead is best served beside its caller, not in turn. */
+static void tell_escort(struct loop *loop, const struct fuse_in_header *request)
+{
+    const struct fuse_read_in *reading = (const void *)(request + 1);
+    if (request->pid != 0 && request->opcode != FUSE_FORGET &&
+        (request->opcode != FUSE_READ || reading->size < READ_AHEAD_BYTES)) {
+        escort_note(&loop->escort, (pid_t)request->pid, loop->busy);
     }
 }
 
@@ -85,9 +102,12 @@ int loop_run(struct fuse_session *session, int stop_fd)
                                                                                  : 1};
     struct fuse_buf request = {0};
     int result = 0;
+    escort_start(&loop.escort);
     while (!fuse_session_exited(session) && (result = receive(&loop, session, &request)) > 0) {
+        tell_escort(&loop, request.mem);
         fuse_session_process_buf(session, &request);
     }
+    escort_stop(&loop.escort);
     free(request.mem);
     if (loop.load_fd >= 0) {
         close(loop.load_fd);

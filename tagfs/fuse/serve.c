@@ -1,7 +1,7 @@
 #include "fuse/serve.h"
 
 #include "fuse/loop.h"
-#include "fuse/volume.h"
+#include "fuse/setid.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +10,8 @@
 
 /*
  * What is left out matters as much. Without ATOMIC_O_TRUNC, which needs opens, O_TRUNC comes as a
- * SETATTR. Without HANDLE_KILLPRIV and the lock flags, the kernel clears set-id bits and keeps
- * locks itself. Without WRITEBACK_CACHE, a write is in the store, or has failed, when it returns.
+ * SETATTR. Without the lock flags, the kernel keeps locks itself. Without WRITEBACK_CACHE, a write
+ * is in the store, or has failed, when it returns.
  */
 #define WANTED                                                                                     \
     (FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO | FUSE_CAP_IOCTL_DIR | FUSE_CAP_READDIRPLUS |        \
@@ -41,6 +41,8 @@ static bool run_session(const struct service *service, struct volume *volume,
     }
     bool served = fuse_session_mount(session, service->mountpoint) == 0;
     if (served) {
+        volume->session = session;
+        setid_take_over(session);
         service->on_mounted();
         served = !failed(loop_run(session, service->stop_fd), "read from the kernel");
     }

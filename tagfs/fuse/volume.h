@@ -8,12 +8,25 @@
 /* Every change comes through the kernel, so what it has cached never goes stale. */
 #define CACHE_SECONDS 86400.0
 
+/* For setid.h. */
+struct setid {
+    bool ours; /* the kernel has left the clearing to us */
+    enum setid_duty {
+        KEEP,
+        CLEAR,
+        CLEAR_IF_OWNER
+    } duty; /* of the request being served */
+    uint64_t init_id;
+};
+
 struct volume {
+    struct fuse_session *session;
     struct fs *fs;
     tags_store *store;
     int store_fd; /* O_PATH, to ask about the file system beneath */
     struct references references;
     struct syncer syncer;
+    struct setid setid;
 };
 
 /* Each of these fills in its file's handlers. */

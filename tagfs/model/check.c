@@ -18,8 +18,9 @@ struct tally {
 
 struct checker {
     struct txn *txn;
-    void (*report)(void *context, const char *problem);
+    tags_reporter *report;
     void *context;
+    bool complained;
     struct tally *tallies; /* by inode number */
     size_t tally_capacity;
     fs_id *pending; /* files that have been met and not yet checked */
@@ -38,8 +39,8 @@ struct survey {
     uint64_t map_bits; /* at level 0 */
 };
 
-__attribute__((format(printf, 3, 4))) static void complain(const struct checker *checker,
-                                                           uint32_t number, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static void complain(struct checker *checker, uint32_t number,
+                                                           const char *format, ...)
 {
     char text[640];
     int used = snprintf(text, sizeof text, "inode %" PRIu32 ": ", number);
@@ -48,6 +49,7 @@ __attribute__((format(printf, 3, 4))) static void complain(const struct checker 
     vsnprintf(text + used, sizeof text - (size_t)used, format, arguments);
     va_end(arguments);
     checker->report(checker->context, text);
+    checker->complained = true;
 }
 
 static void require(const struct survey *survey, bool holds, const char *problem)
@@ -57,7 +59,7 @@ static void require(const struct survey *survey, bool holds, const char *problem
     }
 }
 
-static void require_equal(const struct checker *checker, uint32_t number, const char *what,
+static void require_equal(struct checker *checker, uint32_t number, const char *what,
                           uint64_t recorded, uint64_t found)
 {
     if (recorded != found) {
@@ -201,7 +203,7 @@ static int check_xattrs(struct survey *survey)
 
 static void check_totals(const struct survey *survey)
 {
-    const struct checker *checker = survey->checker;
+    struct checker *checker = survey->checker;
     const struct stored_inode *record = &survey->inode.record;
     fs_id id = inode_id(&survey->inode);
     uint32_t number = fs_number(id);
@@ -280,14 +282,22 @@ static int check_in(struct checker *checker)
     return 0;
 }
 
-int fs_check(struct fs *fs, void (*report)(void *context, const char *problem), void *context)
+tags_status fs_check(tags_store *store, tags_reporter *report, void *context)
 {
-    struct txn txn = txn_for(fs, TXN_READ);
+    struct txn txn = txn_for(NULL, TXN_READ);
     struct checker checker = {.txn = &txn, .report = report, .context = context};
-    while (txn_next(&txn)) {
+    txn.error = fs_attach(store, (struct fs_options){.read_only = true}, &txn.fs);
+    while (txn.fs != NULL && txn_next(&txn)) {
         txn.error = check_in(&checker);
     }
+    fs_detach(txn.fs);
     free(checker.tallies);
     free(checker.pending);
-    return txn.error;
+    if (txn.error == ENOMEM) {
+        return TAGS_NO_MEMORY;
+    }
+    if (txn.error != 0) {
+        report(context, fs_message());
+    }
+    return txn.error != 0 || checker.complained ? TAGS_DAMAGED : TAGS_OK;
 }

@@ -72,10 +72,10 @@ int fs_tidy(struct fs *fs);
 int fs_reclaim(struct fs *fs, fs_id orphan);
 
 /*
- * Checks the file system's own invariants, and calls `report` for each that is broken. Returns 0
- * if it could look, whatever it found. Nothing may change meanwhile.
+ * Checks the file system's own invariants, in a store that nothing changes meanwhile. Passes each
+ * that is broken to `report`, and returns TAGS_DAMAGED if there was any.
  */
-int fs_check(struct fs *fs, void (*report)(void *context, const char *problem), void *context);
+tags_status fs_check(tags_store *store, tags_reporter *report, void *context);
 
 /* ---- Names ---- */
 
