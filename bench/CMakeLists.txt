@@ -1,7 +1,8 @@
 add_executable(tags-bench
     main.c
     harness/fail.c harness/options.c harness/report.c harness/samples.c harness/trial.c
-    kv/leveldb.c kv/pairs.c kv/phases.c kv/reopen.c kv/suite.c kv/tagkv.c
+    engines/leveldb.c engines/pairs.c kv/phases.c kv/reopen.c kv/suite.c engines/tagkv.c
+    engines/engine.c harness/cap.c ycsb/mix.c ycsb/suite.c ycsb/zipf.c
     graph/alloc.c graph/export.c graph/suite.c graph/tags.c graph/traverse.c graph/wordnet.c
     fs/content.c fs/disk.c fs/engine.c fs/large.c fs/phase.c fs/process.c fs/small.c fs/suite.c
     fs/tree.c)
@@ -10,7 +11,7 @@ find_library(TAGS_BENCH_leveldb leveldb REQUIRED)
 find_library(TAGS_BENCH_yajl yajl REQUIRED)
 target_include_directories(tags-bench PRIVATE .)
 target_link_libraries(tags-bench PRIVATE
-    ${TAGS_MALLOC} tagkv tags ${TAGS_BENCH_leveldb} ${TAGS_BENCH_yajl} Threads::Threads)
+    ${TAGS_MALLOC} tagkv tags ${TAGS_BENCH_leveldb} ${TAGS_BENCH_yajl} Threads::Threads m)
 
 # Builds a peer's adapter if its library and header are installed.
 function(add_optional_peer library header source)
@@ -27,9 +28,9 @@ function(add_optional_peer library header source)
     target_link_libraries(tags-bench PRIVATE ${TAGS_BENCH_${library}})
 endfunction()
 
-add_optional_peer(rocksdb rocksdb/c.h kv/rocksdb.c)
-add_optional_peer(lmdb lmdb.h kv/lmdb.c)
-add_optional_peer(tkrzw tkrzw_dbm_hash.h kv/tkrzw.cc)
+add_optional_peer(rocksdb rocksdb/c.h engines/rocksdb.c)
+add_optional_peer(lmdb lmdb.h engines/lmdb.c)
+add_optional_peer(tkrzw tkrzw_dbm_hash.h engines/tkrzw.cc)
 add_optional_peer(sqlite3 sqlite3.h graph/sqlite.c)
 set_target_properties(tags-bench PROPERTIES CXX_STANDARD 17)
 

@@ -10,16 +10,15 @@
 #include "harness/fail.h"
 #include "harness/options.h"
 #include "kv/suite.h"
+#include "ycsb/suite.h"
 
 static const struct suite {
     const char *name;
     void (*run)(void);
     uint32_t records; /* unless --records says otherwise */
 } suites[] = {
-    {"kv", kv_suite, 10000000},
-    {"graph", graph_suite, 10000000},
-    {"fs", fs_suite, 10000},
-    {"wordnet", export_wordnet, 0},
+    {"kv", kv_suite, 10000000}, {"ycsb", ycsb_suite, 1000000},  {"graph", graph_suite, 10000000},
+    {"fs", fs_suite, 10000},    {"wordnet", export_wordnet, 0},
 };
 
 static const struct suite *find_suite(const char *name)

@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "engines/pairs.h"
 #include "harness/fail.h"
 #include "harness/trial.h"
-#include "kv/pairs.h"
 
 enum {
     SPOT_CHECKS = 1000
@@ -24,7 +24,7 @@ struct dataset dataset_open(const struct kv_engine *engine, uint32_t records, bo
     data.order = allocate(records, sizeof *data.order);
     random_order(data.order, records, 0); /* touches the pages, so that they are discounted */
     trial_discount_memory();
-    engine->open(trial_path(), records, durable);
+    engine->open(trial_path(), &(struct setup){records, VALUE_SIZE, durable, 0});
     return data;
 }
 

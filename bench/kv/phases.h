@@ -2,8 +2,8 @@
 #ifndef BENCH_KV_PHASES_H
 #define BENCH_KV_PHASES_H
 
+#include "engines/engine.h"
 #include "harness/samples.h"
-#include "kv/engine.h"
 
 enum {
     MAX_THREADS = 16

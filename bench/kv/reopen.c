@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engines/pairs.h"
 #include "harness/fail.h"
 #include "harness/trial.h"
-#include "kv/pairs.h"
 #include "kv/phases.h"
 
 /* Just short of the second after which relaxed commits are durable, to leave much to recover. */
@@ -55,7 +55,7 @@ static void overwrite_and_kill(const struct kv_engine *engine, uint32_t records)
 {
     pid_t writer = fork_writer();
     if (writer == 0) {
-        engine->open(trial_path(), records, false);
+        engine->open(trial_path(), &(struct setup){records, VALUE_SIZE, false, 0});
         overwrite_forever(engine, records);
     }
     sleep_ms(KILL_AFTER_MS);
@@ -71,7 +71,7 @@ static void time_open(const char *workload, const struct kv_engine *engine, uint
     struct pair pair;
     pair_make(&pair, 0, VERSION_FIRST);
     struct stopwatch start = stopwatch_start();
-    engine->open(trial_path(), records, false);
+    engine->open(trial_path(), &(struct setup){records, VALUE_SIZE, false, 0});
     if (!engine->check(&pair))
         fail("%s gave a wrong answer in %s", engine->name, workload);
     struct sample sample = stopwatch_stop(start, 1);

@@ -2,7 +2,7 @@
 #ifndef BENCH_KV_REOPEN_H
 #define BENCH_KV_REOPEN_H
 
-#include "kv/engine.h"
+#include "engines/engine.h"
 
 /* Records open-after-close and open-after-kill, inside a trial. */
 void measure_reopening(const struct kv_engine *engine, uint32_t records);

@@ -1,14 +1,13 @@
 #include "kv/suite.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
+#include "engines/pairs.h"
 #include "harness/count.h"
 #include "harness/fail.h"
 #include "harness/options.h"
 #include "harness/report.h"
 #include "harness/trial.h"
-#include "kv/pairs.h"
 #include "kv/phases.h"
 #include "kv/reopen.h"
 
@@ -16,19 +15,6 @@ enum {
     SINGLE_PUTS = 1000000,
     DURABLE_PUTS = 5000,
     OVERWRITE_ROUNDS = 10
-};
-
-static const struct kv_engine *const engines[] = {
-    &tagkv_engine,   &tagkv_device_engine, &leveldb_engine,
-#ifdef HAVE_ROCKSDB
-    &rocksdb_engine,
-#endif
-#ifdef HAVE_LMDB
-    &lmdb_engine,
-#endif
-#ifdef HAVE_TKRZW
-    &tkrzw_engine,
-#endif
 };
 
 struct job {
@@ -175,11 +161,9 @@ static const struct {
 static void run_once(uint32_t records)
 {
     for (size_t trial = 0; trial < COUNT(trials); trial++) {
-        for (size_t i = 0; i < COUNT(engines); i++) {
-            struct job job = {engines[i], records};
-            if (engine_wanted(job.engine->name) &&
-                (job.engine != &tagkv_device_engine || options.device != NULL) &&
-                needed(&job, trials[trial].rates, trials[trial].figures))
+        for (size_t i = 0; kv_engines[i] != NULL; i++) {
+            struct job job = {kv_engines[i], records};
+            if (engine_runs(job.engine) && needed(&job, trials[trial].rates, trials[trial].figures))
                 trial_run(job.engine->name, trials[trial].body, &job);
         }
     }
@@ -187,15 +171,9 @@ static void run_once(uint32_t records)
 
 void kv_suite(void)
 {
-    char names[128] = "";
-    for (size_t i = 0, size = 0; i < COUNT(engines); i++, size = strlen(names))
-        snprintf(names + size, sizeof names - size, "%s%s", i == 0 ? "" : ",", engines[i]->name);
-    options_check_names(names, "insert,get,get-missing,get-batch,overwrite,delete,insert-single,"
-                               "insert-durable,durable-threads,file-size-overwritten,"
-                               "open-after-close,open-after-kill," LOAD_FIGURES "," SCALE_FIGURES);
-    if (options.device == NULL && options.engines != NULL &&
-        engine_wanted(tagkv_device_engine.name))
-        fail("the engine tagkv-device needs --device");
+    engines_check_names("insert,get,get-missing,get-batch,overwrite,delete,insert-single,"
+                        "insert-durable,durable-threads,file-size-overwritten,"
+                        "open-after-close,open-after-kill," LOAD_FIGURES "," SCALE_FIGURES);
     pairs_prepare();
     trials_repeat(run_once);
     report_print(tagkv_engine.name);

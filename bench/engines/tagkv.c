@@ -1,9 +1,9 @@
 /* tagkv with its defaults, but for `relaxed` in the relaxed rows. */
 #include <tags/tagkv.h>
 
+#include "engines/engine.h"
 #include "harness/options.h"
 #include "harness/require.h"
-#include "kv/engine.h"
 
 static tagkv *db;
 
@@ -14,7 +14,7 @@ static tags_bytes key_of(const struct pair *pair)
 
 static tags_bytes value_of(const struct pair *pair)
 {
-    return (tags_bytes){pair->value, pair->value == NULL ? 0 : VALUE_SIZE};
+    return (tags_bytes){pair->value, pair->value_size};
 }
 
 static void create(const char *path, bool init, bool durable)
@@ -26,17 +26,15 @@ static void create(const char *path, bool init, bool durable)
     require(tagkv_open(path, &settings, &db));
 }
 
-static void open_store(const char *path, uint32_t records, bool durable)
+static void open_store(const char *path, const struct setup *setup)
 {
-    (void)records;
-    create(path, false, durable);
+    create(path, false, setup->durable);
 }
 
-static void init_device(const char *path, uint32_t records, bool durable)
+static void init_device(const char *path, const struct setup *setup)
 {
     (void)path;
-    (void)records;
-    create(options.device, true, durable);
+    create(options.device, true, setup->durable);
 }
 
 static void put(const struct pair *pair)
@@ -87,6 +85,26 @@ static bool check_batch(const struct pair *pairs, size_t count)
     return matches;
 }
 
+static void visit_pairs(const tagkv_pair *pairs, size_t count, scan_visitor *visit)
+{
+    for (const tagkv_pair *pair = pairs; pair < pairs + count; pair++) {
+        visit(pair->key.data, pair->key.size, pair->value.data, pair->value.size);
+    }
+}
+
+static void scan_all(scan_visitor *visit)
+{
+    tagkv_txn txn;
+    require(tagkv_begin_read(db, &txn));
+    for (tags_cursor cursor = {0}; !cursor.done;) {
+        tagkv_pair pairs[READ_BATCH];
+        size_t count;
+        require(tagkv_txn_scan(&txn, &cursor, true, pairs, READ_BATCH, &count));
+        visit_pairs(pairs, count, visit);
+    }
+    tagkv_abort(&txn);
+}
+
 static void sync_store(void)
 {
     require(tagkv_sync(db));
@@ -109,6 +127,7 @@ const struct kv_engine tagkv_engine = {
     .write_batch = write_batch,
     .check = check,
     .check_batch = check_batch,
+    .scan_all = scan_all,
     .sync = sync_store,
     .close = close_store,
 };
@@ -120,6 +139,7 @@ const struct kv_engine tagkv_device_engine = {
     .write_batch = write_batch,
     .check = check,
     .check_batch = check_batch,
+    .scan_all = scan_all,
     .sync = sync_store,
     .close = wipe_device,
 };

@@ -6,8 +6,8 @@
 #include <tkrzw_dbm_hash.h>
 
 extern "C" {
+#include "engines/engine.h"
 #include "harness/fail.h"
-#include "kv/engine.h"
 }
 
 namespace
@@ -48,13 +48,13 @@ void require(const tkrzw::Status &status)
         fail("tkrzw: %s", tkrzw::ToString(status).c_str());
 }
 
-void open_store(const char *path, uint32_t records, bool durable)
+void open_store(const char *path, const struct setup *setup)
 {
     tkrzw::HashDBM::TuningParameters tuning;
-    tuning.num_buckets = int64_t{records} * 2;
+    tuning.num_buckets = int64_t{setup->records} * 2;
     db = std::make_unique<tkrzw::HashDBM>();
     require(db->OpenAdvanced(path, true, tkrzw::File::OPEN_DEFAULT, tuning));
-    sync_each_put = durable;
+    sync_each_put = setup->durable;
 }
 
 void sync_store()
@@ -69,7 +69,7 @@ void write_batch(const pair *pairs, size_t count)
         if (pairs[i].value == nullptr)
             require(db->Remove(key));
         else
-            require(db->Set(key, {pairs[i].value, VALUE_SIZE}));
+            require(db->Set(key, {pairs[i].value, pairs[i].value_size}));
     }
 }
 
@@ -96,5 +96,6 @@ void close_store()
 } // namespace
 
 const kv_engine tkrzw_engine = {
-    "tkrzw", open_store, put, write_batch, check, nullptr, sync_store, close_store,
+    "tkrzw", open_store, put,     write_batch, check,
+    nullptr, nullptr,    nullptr, sync_store,  close_store,
 };

@@ -1,8 +1,8 @@
 /* LevelDB with a Bloom filter, a 64 MiB write buffer, a large cache and no compression. */
 #include <leveldb/c.h>
 
+#include "engines/engine.h"
 #include "harness/fail.h"
-#include "kv/engine.h"
 
 static leveldb_t *db;
 static leveldb_cache_t *cache;
@@ -18,16 +18,15 @@ static void require(const char *error)
         fail("leveldb: %s", error);
 }
 
-static void open_store(const char *path, uint32_t records, bool durable)
+static void open_store(const char *path, const struct setup *setup)
 {
-    (void)records;
-    cache = leveldb_cache_create_lru((size_t)2 << 30);
+    cache = leveldb_cache_create_lru(cache_size(setup));
     filter = leveldb_filterpolicy_create_bloom(10);
     leveldb_options_t *tuning = leveldb_options_create();
     leveldb_options_set_create_if_missing(tuning, true);
     leveldb_options_set_cache(tuning, cache);
     leveldb_options_set_filter_policy(tuning, filter);
-    leveldb_options_set_write_buffer_size(tuning, 64 << 20);
+    leveldb_options_set_write_buffer_size(tuning, write_buffer_size(setup));
     leveldb_options_set_compression(tuning, leveldb_no_compression);
     char *error = NULL;
     db = leveldb_open(tuning, path, &error);
@@ -36,7 +35,7 @@ static void open_store(const char *path, uint32_t records, bool durable)
 
     reading = leveldb_readoptions_create();
     writing = leveldb_writeoptions_create();
-    leveldb_writeoptions_set_sync(writing, durable);
+    leveldb_writeoptions_set_sync(writing, setup->durable);
     syncing = leveldb_writeoptions_create();
     leveldb_writeoptions_set_sync(syncing, true);
     batch = leveldb_writebatch_create();
@@ -49,7 +48,8 @@ static void write_with(const leveldb_writeoptions_t *how, const struct pair *pai
         if (pairs[i].value == NULL)
             leveldb_writebatch_delete(batch, pairs[i].key, KEY_SIZE);
         else
-            leveldb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value, VALUE_SIZE);
+            leveldb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value,
+                                   pairs[i].value_size);
     }
     char *error = NULL;
     leveldb_write(db, how, batch, &error);
@@ -78,6 +78,25 @@ static bool check(const struct pair *pair)
     return matches;
 }
 
+static void scan_from(const char *key, size_t count, scan_visitor *visit)
+{
+    leveldb_iterator_t *cursor = leveldb_create_iterator(db, reading);
+    leveldb_iter_seek(cursor, key, key == NULL ? 0 : KEY_SIZE);
+    for (; count > 0 && leveldb_iter_valid(cursor); leveldb_iter_next(cursor), count--) {
+        size_t key_size;
+        size_t value_size;
+        const char *found = leveldb_iter_key(cursor, &key_size);
+        const char *value = leveldb_iter_value(cursor, &value_size);
+        visit(found, key_size, value, value_size);
+    }
+    leveldb_iter_destroy(cursor);
+}
+
+static void scan_all(scan_visitor *visit)
+{
+    scan_from(NULL, SIZE_MAX, visit);
+}
+
 /* LevelDB has no call to sync, but an empty synchronous write flushes its log. */
 static void sync_store(void)
 {
@@ -101,6 +120,8 @@ const struct kv_engine leveldb_engine = {
     .put = put,
     .write_batch = write_batch,
     .check = check,
+    .scan_from = scan_from,
+    .scan_all = scan_all,
     .sync = sync_store,
     .close = close_store,
 };

@@ -1,12 +1,8 @@
 /* RocksDB tuned for point lookups, with a 64 MiB write buffer and no compression. */
 #include <rocksdb/c.h>
 
+#include "engines/engine.h"
 #include "harness/fail.h"
-#include "kv/engine.h"
-
-enum {
-    CACHE_MIB = 2048
-};
 
 static rocksdb_t *db;
 static rocksdb_column_family_handle_t *family;
@@ -20,14 +16,13 @@ static void require(const char *error)
         fail("rocksdb: %s", error);
 }
 
-static void open_store(const char *path, uint32_t records, bool durable)
+static void open_store(const char *path, const struct setup *setup)
 {
-    (void)records;
     rocksdb_options_t *tuning = rocksdb_options_create();
     rocksdb_options_set_create_if_missing(tuning, true);
     /* Bloom filters in the tables and the write buffer, a hash index in each block, a cache. */
-    rocksdb_options_optimize_for_point_lookup(tuning, CACHE_MIB);
-    rocksdb_options_set_write_buffer_size(tuning, 64 << 20);
+    rocksdb_options_optimize_for_point_lookup(tuning, cache_size(setup) >> 20);
+    rocksdb_options_set_write_buffer_size(tuning, write_buffer_size(setup));
     rocksdb_options_set_compression(tuning, rocksdb_no_compression);
     const char *names[] = {"default"};
     const rocksdb_options_t *tunings[] = {tuning};
@@ -38,7 +33,7 @@ static void open_store(const char *path, uint32_t records, bool durable)
 
     reading = rocksdb_readoptions_create();
     writing = rocksdb_writeoptions_create();
-    rocksdb_writeoptions_set_sync(writing, durable);
+    rocksdb_writeoptions_set_sync(writing, setup->durable);
     batch = rocksdb_writebatch_create();
 }
 
@@ -49,7 +44,8 @@ static void write_batch(const struct pair *pairs, size_t count)
         if (pairs[i].value == NULL)
             rocksdb_writebatch_delete(batch, pairs[i].key, KEY_SIZE);
         else
-            rocksdb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value, VALUE_SIZE);
+            rocksdb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value,
+                                   pairs[i].value_size);
     }
     char *error = NULL;
     rocksdb_write(db, writing, batch, &error);

@@ -1,6 +1,6 @@
-#include "kv/pairs.h"
+#include "engines/pairs.h"
 
-char value_pool[VALUE_STARTS + VALUE_SIZE];
+char value_pool[VALUE_STARTS + LARGEST_VALUE];
 
 void pairs_prepare(void)
 {
