@@ -114,6 +114,7 @@ _Static_assert(sizeof(struct line) == LINE_BYTES, "line");
 
 enum root_line {
     ROOT_HEAP = ROOTS_OFFSET / LINE_BYTES, /* struct heap_root */
+    ROOT_USAGE,                            /* struct heap_usage */
     ROOT_POOL,                             /* struct pool_root */
     ROOT_POOL_LISTS,                       /* the first free run of lines of each order */
     ROOT_SUMMARY = ROOT_POOL_LISTS + 2,    /* an array for each level */
@@ -127,11 +128,17 @@ enum root_line {
 struct heap_root {
     uint64_t chunks;
     uint64_t chunk_array; /* of struct chunk */
-    uint64_t live_bytes;
-    uint64_t dead_bytes;
-    uint64_t unused[3];
+    uint64_t unused[5];
 };
 FILLS_A_LINE(struct heap_root);
+
+/* Apart, because every commit changes it, and reading an old version of such a line is slow. */
+struct heap_usage {
+    uint64_t live_bytes;
+    uint64_t dead_bytes;
+    uint64_t unused[5];
+};
+FILLS_A_LINE(struct heap_usage);
 
 struct pool_root {
     uint64_t next_line; /* the part of the newest extent that has never been used */

@@ -175,12 +175,12 @@ static void end_turn(struct engine *engine, bool grew, bool failed)
     }
     bool cramped = writer->heap.buddy.cramped;
     if ((grew || cramped) && !engine->upkeep.held_back) {
-        struct heap_root root;
+        struct heap_usage usage;
         struct view view = writer->heap.view;
-        pager_read(&view, ROOT_HEAP, &root);
-        uint64_t allowed = cramped ? CRAMPED_DEAD_BYTES : DEAD_BYTES_ALLOWED + root.live_bytes / 4;
-        engine->crowded = root.dead_bytes > (failed ? 0 : allowed);
-        urgent |= root.dead_bytes > allowed / 3;
+        pager_read(&view, ROOT_USAGE, &usage);
+        uint64_t allowed = cramped ? CRAMPED_DEAD_BYTES : DEAD_BYTES_ALLOWED + usage.live_bytes / 4;
+        engine->crowded = usage.dead_bytes > (failed ? 0 : allowed);
+        urgent |= usage.dead_bytes > allowed / 3;
     }
     pthread_mutex_unlock(&writer->turn);
     upkeep_request(&engine->upkeep, urgent);

@@ -30,9 +30,9 @@ tags_status erase_gather(struct flusher *flusher, struct harvest *harvest, uint6
     harvest->oldest = undo_pin(&pager->undo, &pager->readers);
     harvest->count = 0;
     struct view view = {pager, flusher_appended(flusher).version, TAGS_OK};
-    struct heap_root root;
-    pager_read(&view, ROOT_HEAP, &root);
-    harvest->dead_bytes = root.dead_bytes;
+    struct heap_usage usage;
+    pager_read(&view, ROOT_USAGE, &usage);
+    harvest->dead_bytes = usage.dead_bytes;
     while ((*from = chunks_find(&view, HINT_DEAD, *from)) != NO_CHUNK &&
            harvest->count < HARVEST_LIMIT) {
         if (!make_room(harvest)) {

@@ -145,11 +145,11 @@ tags_status tags_abandon(tags_store *store)
 tags_status tags_get_stats(tags_store *store, tags_stats *stats)
 {
     tags_group *group = NULL;
-    struct heap_root heap;
+    struct heap_usage heap;
     struct pool_root pool;
     TRY(tags_begin_read(store, &group));
     struct view view = {group->view->pager, group->view->version, TAGS_OK};
-    pager_read(&view, ROOT_HEAP, &heap);
+    pager_read(&view, ROOT_USAGE, &heap);
     pager_read(&view, ROOT_POOL, &pool);
     *stats = (tags_stats){.format_version = FORMAT_VERSION,
                           .needs_recovery = store->engine.crashed,

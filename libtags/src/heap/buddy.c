@@ -262,7 +262,7 @@ tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64
 
 static void count_dead_pages(struct view *view, uint64_t pages)
 {
-    ((struct heap_root *)pager_edit(view, ROOT_HEAP))->dead_bytes += pages * PAGE_BYTES;
+    ((struct heap_usage *)pager_edit(view, ROOT_USAGE))->dead_bytes += pages * PAGE_BYTES;
 }
 
 void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure)

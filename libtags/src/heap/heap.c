@@ -27,7 +27,7 @@ uint64_t heap_footprint(uint64_t size)
 uint64_t heap_alloc(struct heap *heap, uint64_t size, uint32_t slab_owner, struct range *stained)
 {
     struct view *view = &heap->view;
-    ((struct heap_root *)pager_edit(view, ROOT_HEAP))->live_bytes += heap_footprint(size);
+    ((struct heap_usage *)pager_edit(view, ROOT_USAGE))->live_bytes += heap_footprint(size);
     if (size <= PAGE_BYTES) {
         return slab_alloc(&heap->slabs, &heap->buddy, slab_class_of(size), slab_owner, stained);
     }
@@ -40,11 +40,11 @@ uint64_t heap_alloc(struct heap *heap, uint64_t size, uint32_t slab_owner, struc
 
 void heap_free(struct view *view, uint64_t offset, uint64_t size, uint64_t secret_size)
 {
-    struct heap_root *root = pager_edit(view, ROOT_HEAP);
+    struct heap_usage *usage = pager_edit(view, ROOT_USAGE);
     uint64_t footprint = heap_footprint(size);
-    root->live_bytes -= footprint;
+    usage->live_bytes -= footprint;
     if (size <= PAGE_BYTES) {
-        root->dead_bytes += footprint;
+        usage->dead_bytes += footprint;
         slab_retire(view, offset, slab_class_of(size));
         return;
     }
@@ -148,7 +148,7 @@ void heap_release(struct heap *heap, const struct cells *cells)
         }
         buddy_release(view, number, released.mask[0]);
     }
-    ((struct heap_root *)pager_edit(view, ROOT_HEAP))->dead_bytes -= cells_bytes(&released);
+    ((struct heap_usage *)pager_edit(view, ROOT_USAGE))->dead_bytes -= cells_bytes(&released);
     struct range *hull = &heap->buddy.released;
     *hull = (struct range){hull->end == 0 ? number : min_u64(hull->start, number),
                            max_u64(hull->end, number + 1)};

@@ -267,8 +267,11 @@ void heap_check(struct census *census)
         dead_bytes += check_chunk(census, number);
     }
     check_pool_pages(census, pool_pages);
-    audit_count(audit, ROOT_HEAP, "live bytes", root.live_bytes, census->node_bytes);
-    audit_count(audit, ROOT_HEAP, "dead bytes", root.dead_bytes, dead_bytes);
+    struct heap_usage usage;
+    if (audit_read(audit, ROOT_USAGE, "the heap's counts", &usage)) {
+        audit_count(audit, ROOT_USAGE, "live bytes", usage.live_bytes, census->node_bytes);
+        audit_count(audit, ROOT_USAGE, "dead bytes", usage.dead_bytes, dead_bytes);
+    }
 }
 
 /* ---- Erasure ---- */

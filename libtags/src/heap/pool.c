@@ -59,7 +59,8 @@ void pool_free(struct view *view, uint64_t line, unsigned order)
 void pool_add(struct view *view, struct range extent)
 {
     struct pool_root *pool = pager_edit(view, ROOT_POOL);
-    for (; pool->next_line < pool->end_line && view->status == TAGS_OK; pool->next_line += RUN_LINES) {
+    for (; pool->next_line < pool->end_line && view->status == TAGS_OK;
+         pool->next_line += RUN_LINES) {
         pool->spare_pages -= RUN_PAGES;
         pool_free(view, pool->next_line, RUN_ORDER);
     }
