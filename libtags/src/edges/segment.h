@@ -41,6 +41,16 @@ static inline struct segment segment_of(struct view *view, uint64_t table, uint6
                             (unsigned)min_u64(log_of(word), log - RUN_ORDER)};
 }
 
+/* The same for a walk over the whole table, whose length the size of the file must bound. */
+static inline struct segment segment_in_walk(struct view *view, uint64_t table, uint64_t hash)
+{
+    struct segment segment = segment_of(view, table, hash);
+    if (bit(log_of(table)) / RUN_LINES > device_size(view->pager->device) / sizeof(uint64_t)) {
+        view_damaged(view, "edge table", segment.line * LINE_BYTES);
+    }
+    return segment;
+}
+
 static inline unsigned wrap(const struct segment *segment, uint64_t index)
 {
     return (unsigned)(index & (bit(segment->order) - 1));

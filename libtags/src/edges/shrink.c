@@ -66,7 +66,7 @@ static bool fill(struct view *view, const struct stretch *stretch, struct segmen
 
 uint64_t table_shrink(struct view *view, uint64_t table, uint64_t *hash)
 {
-    struct segment first = segment_of(view, table, *hash);
+    struct segment first = segment_in_walk(view, table, *hash);
     struct stretch stretch;
     stretch.start = *hash & ~(width_of(first.depth) - 1);
     stretch.depth = first.depth;
@@ -98,7 +98,7 @@ uint64_t table_shrink(struct view *view, uint64_t table, uint64_t *hash)
 
 uint64_t table_shift(struct shift *shift, uint64_t table, uint64_t *hash)
 {
-    struct segment segment = segment_of(shift->view, table, *hash);
+    struct segment segment = segment_in_walk(shift->view, table, *hash);
     uint64_t start = *hash;
     uint64_t line = segment.line;
     *hash = (start | (width_of(segment.depth) - 1)) + 1;

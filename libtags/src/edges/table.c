@@ -98,12 +98,9 @@ static size_t gather(struct view *view, const struct segment *segment, unsigned 
 
 size_t table_list(struct view *view, uint64_t table, uint64_t *hash, uint64_t *offsets)
 {
-    struct segment segment = segment_of(view, table, *hash);
+    struct segment segment = segment_in_walk(view, table, *hash);
     struct entry entries[TABLE_BUCKET_MAX];
     unsigned hops[TABLE_BUCKET_MAX];
-    if (bit(segment.depth) > device_size(view->pager->device) / sizeof(uint64_t)) {
-        view_damaged(view, "edge table", segment.line * LINE_BYTES); /* no directory is so large */
-    }
     size_t count = table == 0 ? 0 : gather(view, &segment, home_of(&segment, *hash), entries, hops);
     for (size_t i = 0; i < count; i++) {
         offsets[i] = entries[i].offset;

@@ -6,6 +6,10 @@ uint64_t registry_line(struct view *view, enum root_line registry, uint64_t numb
 {
     struct registry_root root;
     pager_read(view, registry, &root);
+    if (root.highest > device_size(view->pager->device) / LINE_BYTES) {
+        view_damaged(view, "size of a registry", registry * LINE_BYTES);
+        return 0;
+    }
     return number - 1 < root.highest ? array_line(view, root.array, number - 1) : 0;
 }
 
