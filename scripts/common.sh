@@ -9,6 +9,7 @@ jobs=$(nproc)
 build_packages=(
     build-essential cmake pkg-config libxxhash-dev libssl-dev libjemalloc-dev libyajl-dev
     libunistring-dev libcmocka-dev libleveldb-dev libfuse3-dev fuse3
+    libcsv-dev libsnappy-dev libedit-dev
 )
 
 say() {

@@ -10,22 +10,18 @@ add_library(tagkv
 target_include_directories(tagkv PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(tagkv PUBLIC tags)
 
-find_library(YAJL_LIBRARY yajl REQUIRED)
+add_subdirectory(cli/formats)
 
 add_executable(tagkv-cli
-    cli/base64.c
-    cli/buffer.c
     cli/del.c
     cli/dump.c
     cli/get.c
-    cli/input.c
     cli/list.c
     cli/load.c
     cli/main.c
     cli/output.c
     cli/put.c
-    cli/record.c
+    cli/repeats.c
     cli/store.c)
 set_target_properties(tagkv-cli PROPERTIES OUTPUT_NAME tagkv)
-target_link_libraries(tagkv-cli PRIVATE
-    tagkv tags-cli ${YAJL_LIBRARY} ${UNISTRING_LIBRARY} OpenSSL::Crypto ${TAGS_MALLOC})
+target_link_libraries(tagkv-cli PRIVATE tagkv-formats ${TAGS_XXHASH} ${TAGS_MALLOC})

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include <tags/tags.h>
+
 typedef struct buffer {
     char *data;
     size_t size;
@@ -24,12 +26,36 @@ static inline bool buffer_reserve(buffer *bytes, size_t extra)
 
 static inline bool buffer_append(buffer *bytes, const void *data, size_t size)
 {
-    if (!buffer_reserve(bytes, size))
+    if (!buffer_reserve(bytes, size)) {
         return false;
-    if (size > 0)
+    }
+    if (size > 0) {
         memcpy(bytes->data + bytes->size, data, size);
+    }
     bytes->size += size;
     return true;
+}
+
+static inline bool buffer_append_string(buffer *bytes, const char *string)
+{
+    return buffer_append(bytes, string, strlen(string));
+}
+
+/* Where bytes lie in a buffer, which may move as it grows. */
+typedef struct span {
+    size_t offset;
+    size_t size;
+} span;
+
+/* Valid until the buffer grows. Its `data` is never NULL. */
+static inline tags_bytes buffer_part(const buffer *bytes, span place)
+{
+    return (tags_bytes){place.size > 0 ? bytes->data + place.offset : "", place.size};
+}
+
+static inline tags_bytes buffer_bytes(const buffer *bytes)
+{
+    return buffer_part(bytes, (span){0, bytes->size});
 }
 
 #endif

@@ -5,6 +5,9 @@
 #include "cli/command.h"
 
 extern const command_option null_option;
+extern const command_option format_option;
+extern const command_option key_option;
+extern const command_option value_option;
 
 exit_code command_put(const invocation *call);
 exit_code command_get(const invocation *call);

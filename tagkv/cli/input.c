@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,12 +12,14 @@
 #include "cli/signals.h"
 
 enum {
-    READ_SIZE = 256 << 10
+    READ_SIZE = 256 << 10,
+    SEARCH_WINDOW = 512,
+    CAUSE_SIZE = 4096
 };
 
 bool input_open(input *in, const char *path)
 {
-    *in = (input){.name = "standard input", .descriptor = STDIN_FILENO};
+    *in = (input){.name = "standard input", .descriptor = STDIN_FILENO, .longest_line = INT32_MAX};
     if (strcmp(path, "-") != 0) {
         in->name = path;
         in->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -24,8 +28,9 @@ bool input_open(input *in, const char *path)
         }
     }
     struct stat status;
-    if (fstat(in->descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-        in->file_size = (uint64_t)status.st_size;
+    if (fstat(in->descriptor, &status) == 0) {
+        in->is_directory = S_ISDIR(status.st_mode) && in->descriptor != STDIN_FILENO;
+        in->file_size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
     }
     return true;
 }
@@ -83,25 +88,53 @@ static void drop_consumed(input *in)
     in->consumed = 0;
 }
 
-input_result input_next_line(input *in, tags_bytes *line)
+/* The offset of the first LF, or CR if that counts, or else `size`. */
+static size_t find_line_end(const char *text, size_t size, bool at_carriage_return)
+{
+    /* In windows, so that a file of CRs is not searched to its end for each line's LF. */
+    size_t window = at_carriage_return ? SEARCH_WINDOW : size;
+    for (size_t at = 0; at < size; at += window) {
+        size_t length = size - at < window ? size - at : window;
+        const char *end = memchr(text + at, '\n', length);
+        if (at_carriage_return) {
+            const char *earlier =
+                memchr(text + at, '\r', end != NULL ? (size_t)(end - text) - at : length);
+            end = earlier != NULL ? earlier : end;
+        }
+        if (end != NULL) {
+            return (size_t)(end - text);
+        }
+    }
+    return size;
+}
+
+/* The size of the line end that starts `text`, or 0 if that takes more input to tell. */
+static size_t line_end_size(const char *text, size_t size, bool ended)
+{
+    if (size == 0 || (size == 1 && text[0] == '\r' && !ended)) {
+        return 0;
+    }
+    return size > 1 && text[0] == '\r' && text[1] == '\n' ? 2 : 1;
+}
+
+static input_result next_line(input *in, bool whole, tags_bytes *line)
 {
     size_t size = 0; /* of the line so far, so that no byte is searched twice */
     for (;;) {
         size_t available = in->held.size - in->consumed;
+        size_t end_size = 0;
         if (available > size) {
             const char *start = in->held.data + in->consumed;
-            const char *newline = memchr(start + size, '\n', available - size);
-            size = newline != NULL ? (size_t)(newline - start) : available;
+            size += find_line_end(start + size, available - size, whole);
+            end_size = line_end_size(start + size, available - size, in->ended);
         }
-        if (size > INPUT_MAX_LINE_SIZE) {
-            report("%s: line %" PRIu64 ": longer than the limit of 2 GiB", in->name,
-                   in->line_number + 1);
+        if (size > in->longest_line) {
+            input_refuse(in, in->line_number + 1, "longer than the limit of 2 GiB");
             return INPUT_FAILED;
         }
-        bool has_newline = size < available;
-        if (has_newline || (in->ended && size > 0)) {
-            *line = (tags_bytes){in->held.data + in->consumed, size};
-            in->consumed += has_newline ? size + 1 : size;
+        if (end_size > 0 || (in->ended && size > 0)) {
+            *line = (tags_bytes){in->held.data + in->consumed, whole ? size + end_size : size};
+            in->consumed += size + end_size;
             in->line_number++;
             return INPUT_LINE;
         }
@@ -113,4 +146,30 @@ input_result input_next_line(input *in, tags_bytes *line)
             return INPUT_FAILED;
         }
     }
+}
+
+input_result input_next_line(input *in, tags_bytes *line)
+{
+    return next_line(in, false, line);
+}
+
+input_result input_next_whole_line(input *in, tags_bytes *line)
+{
+    return next_line(in, true, line);
+}
+
+bool input_holds_line(const input *in)
+{
+    size_t available = in->held.size - in->consumed;
+    return available > 0 && memchr(in->held.data + in->consumed, '\n', available) != NULL;
+}
+
+bool input_refuse(const input *in, uint64_t line_number, const char *format, ...)
+{
+    char cause[CAUSE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return report("%s: line %" PRIu64 ": %s", in->name, line_number, cause);
 }

@@ -6,14 +6,14 @@
 
 #include "buffer.h"
 
-#define INPUT_MAX_LINE_SIZE ((size_t)INT32_MAX)
-
 typedef struct input {
     const char *name; /* for messages */
     int descriptor;
+    bool is_directory;
     uint64_t file_size; /* 0 unless it is a regular file */
     uint64_t bytes_read;
     uint64_t line_number; /* of the latest line returned */
+    size_t longest_line;  /* about 2 GiB */
     buffer held;
     size_t consumed; /* the bytes of `held` that were returned as lines */
     bool ended;
@@ -34,5 +34,15 @@ bool input_read_all(input *in, size_t limit);
 
 /* Returns a line without its newline, valid until the next call. */
 input_result input_next_line(input *in, tags_bytes *line);
+
+/* The same for a line that ends in LF, CRLF or CR, which is returned with it. */
+input_result input_next_whole_line(input *in, tags_bytes *line);
+
+/* Whether input_next_line can return without reading. */
+bool input_holds_line(const input *in);
+
+/* Reports a fault in a line. Returns false. */
+__attribute__((format(printf, 3, 4))) bool input_refuse(const input *in, uint64_t line_number,
+                                                        const char *format, ...);
 
 #endif

@@ -5,8 +5,9 @@
 #include "cli/report.h"
 #include "cli/signals.h"
 #include "commands.h"
-#include "input.h"
-#include "record.h"
+#include "formats/directory.h"
+#include "formats/format.h"
+#include "repeats.h"
 #include "store.h"
 
 enum {
@@ -14,97 +15,144 @@ enum {
     BATCH_BYTES = 1 << 20
 };
 
+typedef struct batch {
+    buffer bytes;
+    span keys[BATCH_PAIRS];
+    span values[BATCH_PAIRS];
+    size_t size;
+} batch;
+
 typedef struct loader {
-    input in;
-    record_parser *parser;
-    bool at_end;
-    buffer decoded; /* the batch's keys and values */
-    record batch[BATCH_PAIRS];
-    size_t batch_size;
+    const invocation *call;
+    importer from;
+    batch waiting;
+    tagkv *db; /* NULL until the first batch is full */
+    tagkv_txn txn;
+    repeats repeated;
     uint64_t loaded;
 } loader;
 
-static bool read_batch(loader *load)
+/* Opening late keeps the store free until the input begins, and unmade if that is bad. */
+static bool begin(loader *load)
 {
-    load->batch_size = 0;
-    load->decoded.size = 0;
-    while (load->batch_size < BATCH_PAIRS && load->decoded.size < BATCH_BYTES) {
-        tags_bytes line;
-        input_result next = input_next_line(&load->in, &line);
-        if (next != INPUT_LINE) {
-            load->at_end = true;
-            return next == INPUT_END;
-        }
-        record_result parsed = record_parse(load->parser, line, &load->batch[load->batch_size]);
-        if (parsed == RECORD_BAD) {
-            return report("%s: line %" PRIu64 ": %s", load->in.name, load->in.line_number,
-                          record_cause(load->parser));
-        }
-        if (parsed == RECORD_PAIR) {
-            load->batch_size++;
-        }
+    if (load->db != NULL) {
+        return true;
+    }
+    load->db = store_open(load->call, STORE_CREATE);
+    signals_defer_interrupts();
+    return load->db != NULL && succeeded(tagkv_begin(load->db, &load->txn));
+}
+
+static bool write_changes(loader *load, tagkv_change *changes, size_t count)
+{
+    if (signals_interrupted()) {
+        return report("interrupted");
+    }
+    const input *in = &load->from.in;
+    load->loaded += count;
+    progress_show("loading", load->loaded, "pairs", in->bytes_read, in->file_size);
+    return begin(load) && succeeded(tagkv_txn_write(&load->txn, changes, count)) &&
+           repeats_count(&load->repeated, load->db, 0, changes, count);
+}
+
+static bool write_batch(loader *load)
+{
+    batch *waiting = &load->waiting;
+    tagkv_change changes[BATCH_PAIRS];
+    size_t count = waiting->size;
+    for (size_t i = 0; i < count; i++) {
+        changes[i] = (tagkv_change){.key = buffer_part(&waiting->bytes, waiting->keys[i]),
+                                    .value = buffer_part(&waiting->bytes, waiting->values[i])};
+    }
+    waiting->size = waiting->bytes.size = 0;
+    return write_changes(load, changes, count);
+}
+
+static bool keep(buffer *bytes, tags_bytes part, span *place)
+{
+    *place = (span){bytes->size, part.size};
+    return buffer_append(bytes, part.data, part.size);
+}
+
+static bool on_pair(void *context, tags_bytes key, tags_bytes value)
+{
+    loader *load = context;
+    if (value.size >= BATCH_BYTES) { /* not worth a copy */
+        return write_batch(load) &&
+               write_changes(load, &(tagkv_change){.key = key, .value = value}, 1);
+    }
+    batch *waiting = &load->waiting;
+    if (!keep(&waiting->bytes, key, &waiting->keys[waiting->size]) ||
+        !keep(&waiting->bytes, value, &waiting->values[waiting->size])) {
+        return false;
+    }
+    waiting->size++;
+    return (waiting->size < BATCH_PAIRS && waiting->bytes.size < BATCH_BYTES) || write_batch(load);
+}
+
+static bool on_database(void *context, tags_bytes name)
+{
+    (void)context;
+    return name.size == 0 || report("named databases are not supported");
+}
+
+static bool check_options(const importer *from, const format *chosen, bool is_format_given)
+{
+    const char *name = from->in.name;
+    if (from->in.is_directory && (is_format_given || from->key_name != NULL)) {
+        return report("%s: a directory is read as a LevelDB, without --format or --key", name);
+    }
+    if (from->value_name != NULL && from->key_name == NULL) {
+        return report("--value needs --key");
+    }
+    if (from->key_name != NULL && !chosen->has_names) {
+        return report("%s: --key is for csv, tsv and jsonl, not %s", name, chosen->name);
     }
     return true;
 }
 
-static tags_bytes bytes_of(const loader *load, span place)
+static void report_repeats(const loader *load)
 {
-    return (tags_bytes){load->decoded.data + place.offset, place.size};
+    const repeats *tally = &load->repeated;
+    if (tally->keys > 0) {
+        report("%s: %" PRIu64 " repeated %s; the last row wins, and %" PRIu64
+               " earlier %s replaced",
+               load->from.in.name, tally->keys, tally->keys == 1 ? "key" : "keys", tally->rows,
+               tally->rows == 1 ? "row was" : "rows were");
+    }
 }
 
-static bool write_batch(loader *load, tagkv_txn *txn)
+static bool load_all(loader *load, const format *chosen)
 {
-    tagkv_change changes[BATCH_PAIRS];
-    for (size_t i = 0; i < load->batch_size; i++) {
-        changes[i] = (tagkv_change){.key = bytes_of(load, load->batch[i].key),
-                                    .value = bytes_of(load, load->batch[i].value)};
+    importer *from = &load->from;
+    bool ok = (from->in.is_directory ? directory_read(from) : chosen->read(from)) &&
+              write_batch(load) && succeeded(tagkv_commit(&load->txn));
+    if (load->db != NULL) {
+        tagkv_abort(&load->txn);
+        ok = store_close(load->db, ok);
     }
-    load->loaded += load->batch_size;
-    progress_show("loading", load->loaded, "pairs", load->in.bytes_read, load->in.file_size);
-    return succeeded(tagkv_txn_write(txn, changes, load->batch_size));
-}
-
-/* Writes the batch that has been read, and all that follow it. */
-static bool write_all(loader *load, tagkv *db)
-{
-    tagkv_txn txn;
-    bool ok = succeeded(tagkv_begin(db, &txn)) && write_batch(load, &txn);
-    while (ok && !load->at_end) {
-        ok = read_batch(load) && write_batch(load, &txn);
-    }
+    progress_clear();
     if (ok) {
-        return succeeded(tagkv_commit(&txn));
+        report_repeats(load);
     }
-    tagkv_abort(&txn);
-    return false;
-}
-
-static bool load_store(loader *load, const invocation *call)
-{
-    /* Reading first keeps the store free until the input begins, and unmade if that is bad. */
-    if (!read_batch(load)) {
-        return false;
-    }
-    tagkv *db = store_open(call, STORE_CREATE);
-    if (db == NULL) {
-        return false;
-    }
-    signals_defer_interrupts();
-    return store_close(db, write_all(load, db));
+    return ok;
 }
 
 exit_code command_load(const invocation *call)
 {
-    loader load = {0};
-    if (!input_open(&load.in, call->arguments[0])) {
+    loader load = {.call = call,
+                   .from = {.key_name = option_value(call, &key_option),
+                            .value_name = option_value(call, &value_option),
+                            .sink = {on_pair, on_database, &load}}};
+    const char *format_name = option_value(call, &format_option);
+    const format *chosen = format_choose(format_name, call->arguments[0]);
+    if (chosen == NULL || !input_open(&load.from.in, call->arguments[0])) {
         return EXIT_ERROR;
     }
-    load.parser = record_parser_create(&load.decoded);
-    bool ok = load.parser != NULL ? load_store(&load, call) : report("out of memory");
-    progress_clear();
-    record_parser_destroy(load.parser);
-    buffer_free(&load.decoded);
-    input_close(&load.in);
+    bool ok = check_options(&load.from, chosen, format_name != NULL) && load_all(&load, chosen);
+    repeats_free(&load.repeated);
+    buffer_free(&load.waiting.bytes);
+    input_close(&load.from.in);
     if (ok) {
         return EXIT_OK;
     }

@@ -45,25 +45,38 @@ static const command list_command = {
                "  tagkv list -0 STORE | xargs -0 tagkv del STORE --\n",
     .options = {&null_option}};
 
+const command_option format_option = {"format", 0, "NAME",
+                                      "load, dump: jsonl, csv, tsv, mdb or ldb"};
+const command_option key_option = {"key", 0, "NAME", "load: the column or field of the keys"};
+const command_option value_option = {"value", 0, "NAME",
+                                     "load: that of the values (default: the whole row)"};
+
 static const command load_command = {
     .name = "load",
     .run = command_load,
     .least_arguments = 1,
     .most_arguments = 1,
     .synopsis = "STORE FILE",
-    .summary = "add pairs from JSON Lines, all or nothing",
-    .details = "Adds the pairs in FILE, or in standard input if FILE is -, and creates STORE if\n"
-               "needed. If any line is bad, nothing changes. A line, of up to 2 GiB, looks like\n"
-               "  {\"key\": \"...\", \"value\": \"...\"}\n"
-               "with key_base64 or value_base64 instead for bytes that are not UTF-8.\n"};
+    .summary = "add pairs from a file or a LevelDB, all or nothing",
+    .details =
+        "Adds the pairs in FILE, or in standard input if FILE is -, and creates STORE if\n"
+        "needed. If any line is bad, nothing changes. The format is that of --format, or\n"
+        "of FILE's extension, or else jsonl. A directory is read as a LevelDB.\n"
+        "  jsonl     {\"key\": \"...\", \"value\": \"...\"} on each line, with key_base64 or\n"
+        "            value_base64 for bytes that are not UTF-8; with --key, any objects\n"
+        "  csv, tsv  a header and rows; give --key, unless 'tagkv dump' wrote it\n"
+        "  mdb       what LMDB's mdb_dump prints\n"
+        "  ldb       what RocksDB's 'ldb dump --hex' prints\n",
+    .options = {&format_option, &key_option, &value_option}};
 
 static const command dump_command = {
     .name = "dump",
     .run = command_dump,
     .synopsis = "STORE",
-    .summary = "print every pair as JSON Lines",
-    .details =
-        "Prints every pair, in no useful order, as the JSON Lines that 'tagkv load' reads.\n"};
+    .summary = "print every pair, as JSON Lines by default",
+    .details = "Prints every pair, in no useful order, in a format that 'tagkv load' reads.\n"
+               "LMDB's mdb_load reads mdb, and RocksDB's 'ldb load --hex' reads ldb.\n",
+    .options = {&format_option}};
 
 static tags_status count_keys(tags_store *store, stats_row *rows)
 {

@@ -15,10 +15,4 @@ target_link_options(fuzz_store PRIVATE LINKER:--wrap=getentropy,--wrap=posix_fal
 
 add_fuzzer(fuzz_load fuzz_load.c)
 get_target_property(cli_libraries tagkv-cli LINK_LIBRARIES)
-target_link_libraries(fuzz_load PRIVATE ${cli_libraries})
-target_include_directories(fuzz_load PRIVATE ${PROJECT_SOURCE_DIR}/tagkv)
-if(TAGS_SANITIZE MATCHES "fuzzer")
-    set(cli_sources base64.c buffer.c input.c record.c)
-    list(TRANSFORM cli_sources PREPEND ${PROJECT_SOURCE_DIR}/tagkv/cli/)
-    target_sources(fuzz_load PRIVATE ${cli_sources})
-endif()
+target_link_libraries(fuzz_load PRIVATE tagkv-formats)

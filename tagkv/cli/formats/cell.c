@@ -1,0 +1,192 @@
+#include "cell.h"
+
+#include "base64.h"
+#include "cli/escape.h"
+#include "header.h"
+#include "text.h"
+
+#define TEXT_PREFIX "'"
+#define BASE64_PREFIX "base64:"
+
+enum {
+    MARK_COLUMN = 2,
+    COLUMN_COUNT,
+    MARK_COUNT = 4
+};
+
+static const char *const column_names[COLUMN_COUNT] = {"key", "value", "tagkv_escaped"};
+
+/* Bit N of the index is set if column N is escaped. */
+static const char *const marks[MARK_COUNT] = {"", "key", "value", "both"};
+
+/* ---- Writing ---- */
+
+typedef enum spelling {
+    PLAIN,
+    QUOTED,
+    BASE64
+} spelling;
+
+static bool starts_formula(tags_bytes text)
+{
+    /* With their full-width forms, which spreadsheets in East Asian locales take too. */
+    static const char *const signs[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
+        if (text_take(&text, signs[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool needs_apostrophe(tags_bytes text)
+{
+    tags_bytes trimmed = text_trim(text);
+    for (const char *space = text.data; space != trimmed.data; space++) {
+        if (*space == '\t' || *space == '\r' || *space == '\n') {
+            return true;
+        }
+    }
+    /* The reader would drop a byte order mark. */
+    return starts_formula(trimmed) || text_take_byte_order_mark(&text);
+}
+
+/*
+ * Where lists are separated by semicolons, a spreadsheet misses the quotes of a comma-separated
+ * cell, and starts a new cell after each semicolon or line break in it.
+ */
+static bool starts_formula_if_split(const uint8_t *rest, const uint8_t *end)
+{
+    while (rest < end && (*rest == ' ' || *rest == '"')) {
+        rest++;
+    }
+    return starts_formula((tags_bytes){rest, (size_t)(end - rest)});
+}
+
+static spelling choose_spelling(tags_bytes bytes, char separator)
+{
+    if (bytes.size > TEXT_MAX_SIZE || text_first_error(bytes) != NULL) {
+        return BASE64;
+    }
+    spelling chosen = PLAIN;
+    const uint8_t *end = (const uint8_t *)bytes.data + bytes.size;
+    for (const uint8_t *at = bytes.data; at < end; at++) {
+        if (*at > ';' && *at < 0x7f) {
+            continue;
+        }
+        bool is_break = *at == '\n' || (*at == '\r' && at + 1 < end && at[1] == '\n');
+        bool is_control = *at < ' ' || *at == 0x7f || (*at == 0xc2 && at[1] < 0xa0);
+        if ((is_control && !is_break && *at != '\t') ||
+            ((is_break || *at == ';') && separator == ',' &&
+             starts_formula_if_split(at + 1, end))) {
+            return BASE64;
+        }
+        if (is_control || *at == '"' || *at == ',' || *at == ';') {
+            chosen = QUOTED;
+        }
+    }
+    return chosen;
+}
+
+static void write_quoted(buffer *text, tags_bytes bytes, bool with_apostrophe)
+{
+    size_t most = 2 * bytes.size + 2;
+    if (!buffer_reserve(text, most + 1)) {
+        return;
+    }
+    char *start = text->data + text->size;
+    size_t shift = with_apostrophe ? 1 : 0;
+    text->size += shift + csv_write(start + shift, most, bytes.data, bytes.size);
+    if (with_apostrophe) { /* it belongs inside the opening quote */
+        start[0] = '"';
+        start[1] = TEXT_PREFIX[0];
+    }
+}
+
+/* Returns whether the cell is escaped. */
+static bool write_cell(buffer *text, tags_bytes bytes, char separator, bool is_key)
+{
+    spelling chosen = choose_spelling(bytes, separator);
+    if (chosen == BASE64) {
+        buffer_append_string(text, BASE64_PREFIX);
+        base64_encode(text, bytes);
+        return true;
+    }
+    /* A blank key would read as a missing one. */
+    bool with_apostrophe = needs_apostrophe(bytes) || (is_key && text_trim(bytes).size == 0);
+    if (chosen == QUOTED) {
+        write_quoted(text, bytes, with_apostrophe);
+    } else {
+        buffer_append_string(text, with_apostrophe ? TEXT_PREFIX : "");
+        buffer_append(text, bytes.data, bytes.size);
+    }
+    return with_apostrophe;
+}
+
+void cell_write_header(buffer *text, char separator)
+{
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        buffer_append_string(text, column_names[i]);
+        buffer_append(text, i == MARK_COLUMN ? "\n" : &separator, 1);
+    }
+}
+
+void cell_write_pair(buffer *text, const tagkv_pair *pair, char separator)
+{
+    const tags_bytes cells[] = {pair->key, pair->value};
+    size_t mark = 0;
+    for (size_t i = 0; i < MARK_COLUMN; i++) {
+        tags_bytes bytes = cells[i].size > 0 ? cells[i] : text_of("");
+        mark |= (size_t)write_cell(text, bytes, separator, i == 0) << i;
+        buffer_append(text, &separator, 1);
+    }
+    buffer_append_string(text, marks[mark]);
+    buffer_append_string(text, "\n");
+}
+
+/* ---- Reading ---- */
+
+bool cell_is_our_header(const row *header)
+{
+    bool matches = header->width == COLUMN_COUNT;
+    for (size_t i = 0; matches && i < COLUMN_COUNT; i++) {
+        matches = text_match_name(header_name(header, i), text_of(column_names[i])) != NAME_DIFFERS;
+    }
+    return matches;
+}
+
+static bool unescape(tags_bytes *cell, buffer *decoded)
+{
+    if (text_take(cell, TEXT_PREFIX)) {
+        return true;
+    }
+    decoded->size = 0;
+    if (!text_take(cell, BASE64_PREFIX) || !base64_decode(decoded, *cell)) {
+        return false;
+    }
+    *cell = buffer_bytes(decoded);
+    return true;
+}
+
+bool cell_unescape_pair(const input *in, const row *cells, buffer decoded[2], tags_bytes pair[2])
+{
+    tags_bytes mark_text = text_trim(row_cell(cells, MARK_COLUMN));
+    size_t mark = 0;
+    while (mark < MARK_COUNT && !text_is(mark_text, marks[mark])) {
+        mark++;
+    }
+    if (mark == MARK_COUNT) {
+        return input_refuse(in, cells->line_number,
+                            "%s must be empty, key, value or both, not '%s'",
+                            column_names[MARK_COLUMN], excerpt_of(mark_text).text);
+    }
+    for (size_t i = 0; i < MARK_COLUMN; i++) {
+        pair[i] = row_cell(cells, i);
+        if ((mark >> i & 1) != 0 && !unescape(&pair[i], &decoded[i])) {
+            return input_refuse(in, cells->line_number,
+                                "the %s is marked in %s, but is neither 'TEXT nor base64:DIGITS",
+                                column_names[i], column_names[MARK_COLUMN]);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,242 @@
+/*
+ * The text of LMDB's mdb_dump and mdb_load. It has a section for each database:
+ *
+ *     VERSION=3
+ *     format=bytevalue
+ *     type=btree
+ *     HEADER=END
+ *      6b6579
+ *      76616c7565
+ *     DATA=END
+ */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/escape.h"
+#include "cli/report.h"
+#include "format.h"
+#include "hex.h"
+#include "text.h"
+
+enum {
+    LMDB_MAX_KEY_SIZE = 511,
+    /*
+     * mdb_load fails when the map is full, and a map costs only addresses. So there is room for
+     * pages that are mostly empty, and for the copies that each commit makes.
+     */
+    MAP_BYTES_PER_PAIR = 16,
+    MAP_FACTOR = 8,
+    MAP_UNIT = 64 << 20
+};
+
+typedef struct section {
+    bool is_printable;   /* from mdb_dump -p */
+    bool has_duplicates; /* it may have several values for a key, one after another */
+} section;
+
+typedef struct mdb_reader {
+    importer *from;
+    section section;
+    buffer database;
+    buffer key;
+    buffer previous_key;
+    buffer value;
+} mdb_reader;
+
+static bool refuse(const mdb_reader *reader, const char *cause)
+{
+    return input_refuse(&reader->from->in, reader->from->in.line_number, "%s", cause);
+}
+
+/* Inside a section, where the input must not end. */
+static bool next_line(mdb_reader *reader, tags_bytes *line)
+{
+    input_result next = importer_next_line(reader->from, line);
+    if (next == INPUT_END) {
+        return refuse(reader, "cut short: a whole dump ends with the line 'DATA=END'");
+    }
+    return next == INPUT_LINE;
+}
+
+/* ---- Headers ---- */
+
+static bool take_setting(mdb_reader *reader, tags_bytes line)
+{
+    const input *in = &reader->from->in;
+    tags_bytes value = line;
+    bool is_known = true;
+    if (text_take(&value, "VERSION=")) {
+        is_known = text_is(value, "3");
+    } else if (text_take(&value, "type=")) {
+        is_known = text_is(value, "btree");
+    } else if (text_take(&value, "format=")) {
+        reader->section.is_printable = text_is(value, "print");
+        is_known = reader->section.is_printable || text_is(value, "bytevalue");
+    } else if (text_take(&value, "dupsort=") || text_take(&value, "duplicates=")) {
+        reader->section.has_duplicates = true;
+    } else if (text_take(&value, "database=")) {
+        reader->database.size = 0;
+        return buffer_append(&reader->database, value.data, value.size);
+    } else if (!importer_check_encoding(in, line, "give the plain text that mdb_dump prints")) {
+        return false;
+    } else if (!isalpha(*(const uint8_t *)line.data) || memchr(line.data, '=', line.size) == NULL) {
+        return refuse(reader, "expected NAME=VALUE or HEADER=END, as mdb_dump prints");
+    } else if (text_is(line, "DATA=END")) {
+        return refuse(reader, "DATA=END comes before HEADER=END");
+    }
+    return is_known ||
+           input_refuse(in, in->line_number, "'%s' is not supported", excerpt_of(line).text);
+}
+
+static bool read_header(mdb_reader *reader, tags_bytes line)
+{
+    reader->section = (section){0};
+    reader->database.size = 0;
+    while (!text_is(line, "HEADER=END")) {
+        if (!take_setting(reader, line) || !next_line(reader, &line)) {
+            return false;
+        }
+    }
+    const pair_sink *sink = &reader->from->sink;
+    return sink->enter(sink->context, buffer_bytes(&reader->database));
+}
+
+/* ---- Data ---- */
+
+/*
+ * Every mdb_dump -p writes an unprintable byte as \XX. Some double a backslash, and others, such
+ * as 0.9.24, leave it as it is. Nothing in a dump tells which, so other backslashes are refused.
+ */
+static bool decode_printable(buffer *bytes, tags_bytes text)
+{
+    const char *next = text.data;
+    const char *end = next + text.size;
+    const char *backslash;
+    while ((backslash = memchr(next, '\\', (size_t)(end - next))) != NULL) {
+        if (!buffer_append(bytes, next, (size_t)(backslash - next)) || end - backslash < 3 ||
+            !hex_decode(bytes, (tags_bytes){backslash + 1, 2}) ||
+            isprint((uint8_t)bytes->data[bytes->size - 1])) {
+            return false;
+        }
+        next = backslash + 3;
+    }
+    return buffer_append(bytes, next, (size_t)(end - next));
+}
+
+static bool decode_item(mdb_reader *reader, tags_bytes line, buffer *bytes)
+{
+    bytes->size = 0;
+    if (!text_take(&line, " ")) {
+        return refuse(reader, bytes == &reader->key
+                                  ? "expected a space and a key, or DATA=END"
+                                  : "expected a space and the value of the key above");
+    }
+    if (reader->section.is_printable ? decode_printable(bytes, line) : hex_decode(bytes, line)) {
+        return true;
+    }
+    return !bytes->failed &&
+           refuse(reader, reader->section.is_printable
+                              ? "holds a backslash, which versions of 'mdb_dump -p' write in "
+                                "different ways; dump again without -p"
+                              : "expected pairs of hexadecimal digits");
+}
+
+static bool check_key_is_new(mdb_reader *reader, bool is_first)
+{
+    const input *in = &reader->from->in;
+    tags_bytes key = buffer_bytes(&reader->key);
+    if (!is_first && text_equals(key, buffer_bytes(&reader->previous_key))) {
+        return input_refuse(in, in->line_number,
+                            "the key '%s' has several values (dupsort), and tagkv keeps one; merge "
+                            "them, or make them part of the key",
+                            excerpt_of(key).text);
+    }
+    reader->previous_key.size = 0;
+    return buffer_append(&reader->previous_key, key.data, key.size);
+}
+
+static bool read_data(mdb_reader *reader)
+{
+    tags_bytes line;
+    for (bool is_first = true; next_line(reader, &line); is_first = false) {
+        if (text_is(line, "DATA=END")) {
+            return true;
+        }
+        uint64_t line_number = reader->from->in.line_number;
+        if (!decode_item(reader, line, &reader->key) ||
+            (reader->section.has_duplicates && !check_key_is_new(reader, is_first)) ||
+            !next_line(reader, &line) || !decode_item(reader, line, &reader->value) ||
+            !importer_put(reader->from, line_number, buffer_bytes(&reader->key),
+                          buffer_bytes(&reader->value))) {
+            return false;
+        }
+    }
+    return false;
+}
+
+static bool read_sections(mdb_reader *reader)
+{
+    tags_bytes line;
+    input_result next = next_line(reader, &line) ? INPUT_LINE : INPUT_FAILED;
+    while (next == INPUT_LINE && read_header(reader, line) && read_data(reader)) {
+        next = importer_next_line(reader->from, &line);
+    }
+    return next == INPUT_END;
+}
+
+static bool read_mdb(importer *from)
+{
+    from->in.longest_line = HEX_LONGEST_LINE;
+    mdb_reader reader = {.from = from};
+    bool ok = read_sections(&reader);
+    buffer_free(&reader.database);
+    buffer_free(&reader.key);
+    buffer_free(&reader.previous_key);
+    buffer_free(&reader.value);
+    return ok;
+}
+
+/* ---- Writing. mdb_load takes keys in any order. ---- */
+
+static bool survey_pair(exporter *to, const tagkv_pair *pair)
+{
+    if (pair->key.size == 0 || pair->key.size > LMDB_MAX_KEY_SIZE) {
+        return report("the key '%s' has %zu bytes, and LMDB takes 1 to %d; delete it, or choose "
+                      "another format",
+                      excerpt_of(pair->key).text, pair->key.size, LMDB_MAX_KEY_SIZE);
+    }
+    to->surveyed_size += pair->key.size + pair->value.size + MAP_BYTES_PER_PAIR;
+    return true;
+}
+
+static void write_header(exporter *to)
+{
+    char header[128];
+    snprintf(header, sizeof header,
+             "VERSION=3\nformat=bytevalue\ntype=btree\nmapsize=%" PRIu64 "\nHEADER=END\n",
+             (to->surveyed_size * MAP_FACTOR / MAP_UNIT + 2) * MAP_UNIT);
+    buffer_append_string(&to->out.pending, header);
+}
+
+static void write_pair(exporter *to, const tagkv_pair *pair)
+{
+    buffer *text = &to->out.pending;
+    buffer_append_string(text, " ");
+    hex_encode(text, pair->key, true);
+    buffer_append_string(text, "\n ");
+    hex_encode(text, pair->value, true);
+    buffer_append_string(text, "\n");
+}
+
+static void write_trailer(exporter *to)
+{
+    buffer_append_string(&to->out.pending, "DATA=END\n");
+}
+
+const format mdb_format = {.name = "mdb",
+                           .read = read_mdb,
+                           .survey = survey_pair,
+                           .begin = write_header,
+                           .write = write_pair,
+                           .end = write_trailer};

@@ -1,0 +1,236 @@
+/* CSV and TSV. They are read alike, and differ in the separator that is tried first. */
+#include <inttypes.h>
+
+#include "cell.h"
+#include "cli/escape.h"
+#include "cli/report.h"
+#include "format.h"
+#include "header.h"
+#include "text.h"
+
+typedef struct table {
+    importer *from;
+    row_reader rows;
+    row header;
+    row cells;
+    size_t key_column;
+    size_t value_column;
+    bool stores_rows; /* as JSON objects, for want of a value column */
+    bool is_ours;
+    buffer decoded[2];
+    buffer object;
+    json_string_writer json;
+} table;
+
+/* ---- The header ---- */
+
+static bool choose_columns(table *reader)
+{
+    const importer *from = reader->from;
+    const input *in = &from->in;
+    const row *header = &reader->header;
+    reader->is_ours = cell_is_our_header(header);
+    if (from->key_name == NULL) {
+        /* Without --key, other columns would be dropped unasked. */
+        bool has_pairs = header->width == 2 &&
+                         text_match_name(header_name(header, 0), text_of("key")) != NAME_DIFFERS &&
+                         text_match_name(header_name(header, 1), text_of("value")) != NAME_DIFFERS;
+        reader->value_column = 1;
+        return reader->is_ours || has_pairs ||
+               header_refuse(in, header, "give --key COLUMN to say which column holds the keys");
+    }
+    reader->stores_rows = from->value_name == NULL;
+    return header_find(in, header, from->key_name, &reader->key_column) &&
+           (reader->stores_rows ? header_check_distinct(in, header)
+                                : header_find(in, header, from->value_name, &reader->value_column));
+}
+
+/* Rows above the header are a title only if they are narrower: a wide one may be the real header.
+ */
+static bool read_header(table *reader, uint64_t header_line)
+{
+    const input *in = &reader->from->in;
+    row *header = &reader->header;
+    row *widest = &reader->cells;
+    input_result next;
+    while ((next = rows_next(&reader->rows, header)) == INPUT_LINE &&
+           header->line_number < header_line) {
+        if (header->width > widest->width) {
+            row spare = *widest;
+            *widest = *header;
+            *header = spare;
+        }
+    }
+    if (next != INPUT_LINE) {
+        return next == INPUT_END && report("%s: has no header, and no rows", in->name);
+    }
+    if (!choose_columns(reader)) {
+        return false;
+    }
+    if (widest->width >= header->width) {
+        report("%s: line %" PRIu64 " has the columns that were asked for; if it is the header, "
+               "delete the lines above it",
+               in->name, header->line_number);
+        return header_refuse(in, widest, "this may be the header instead");
+    }
+    if (widest->width > 0) {
+        report("%s: the header is on line %" PRIu64 "; skipped the title above it", in->name,
+               header->line_number);
+    }
+    return true;
+}
+
+/* ---- Rows ---- */
+
+static bool repeats_header(const table *reader)
+{
+    const row *header = &reader->header;
+    bool same = header->width > 1;
+    for (size_t i = 0; same && i < header->width; i++) {
+        same = text_equals(row_cell(&reader->cells, i), row_cell(header, i));
+    }
+    return same;
+}
+
+/* In a row of the wrong size, there is no telling which cells have moved. */
+static bool check_shape(const table *reader)
+{
+    const input *in = &reader->from->in;
+    const row *cells = &reader->cells;
+    size_t columns = reader->header.width;
+    if (cells->width > columns) {
+        return input_refuse(in, cells->line_number,
+                            "has %zu cells, and the header names %zu; name every column, and put "
+                            "quotes around a cell that holds the separator",
+                            cells->width, columns);
+    }
+    if (cells->count < columns) {
+        return input_refuse(in, cells->line_number,
+                            "has %zu of the header's %zu cells; add the missing separators, or "
+                            "delete the line if it is a note",
+                            cells->count, columns);
+    }
+    if (repeats_header(reader)) {
+        return input_refuse(in, cells->line_number,
+                            "repeats the header; delete the line, or load each file by itself");
+    }
+    if (text_trim(row_cell(cells, reader->key_column)).size == 0) {
+        return input_refuse(in, cells->line_number,
+                            "the key, in column '%s', is empty; fill it in or delete the row",
+                            excerpt_of(header_name(&reader->header, reader->key_column)).text);
+    }
+    return true;
+}
+
+static bool build_object(table *reader)
+{
+    const row *cells = &reader->cells;
+    buffer *object = &reader->object;
+    object->size = 0;
+    for (size_t i = 0; i < reader->header.width; i++) {
+        tags_bytes name = header_name(&reader->header, i);
+        tags_bytes cell = row_cell(cells, i);
+        if (name.size > 0) {
+            buffer_append_string(object, object->size == 0 ? "{" : ",");
+            json_string_write(reader->json, name);
+            buffer_append_string(object, ":");
+            json_string_write(reader->json, cell);
+        } else if (text_trim(cell).size > 0) {
+            return input_refuse(&reader->from->in, cells->line_number,
+                                "column %zu holds '%s' but has no name; name it, or give --value",
+                                i + 1, excerpt_of(cell).text);
+        }
+    }
+    return buffer_append_string(object, "}") && !object->failed;
+}
+
+static tags_bytes cell_of(const table *reader, const tags_bytes unescaped[2], size_t column)
+{
+    return reader->is_ours && column < 2 ? unescaped[column] : row_cell(&reader->cells, column);
+}
+
+static bool take_row(table *reader)
+{
+    importer *from = reader->from;
+    tags_bytes unescaped[2] = {0};
+    if (!check_shape(reader) ||
+        (reader->is_ours &&
+         !cell_unescape_pair(&from->in, &reader->cells, reader->decoded, unescaped)) ||
+        (reader->stores_rows && !build_object(reader))) {
+        return false;
+    }
+    return importer_put(from, reader->cells.line_number,
+                        cell_of(reader, unescaped, reader->key_column),
+                        reader->stores_rows ? buffer_bytes(&reader->object)
+                                            : cell_of(reader, unescaped, reader->value_column));
+}
+
+static bool read_rows(table *reader)
+{
+    input_result next;
+    while ((next = rows_next(&reader->rows, &reader->cells)) == INPUT_LINE) {
+        if (!take_row(reader)) {
+            return false;
+        }
+    }
+    return next == INPUT_END;
+}
+
+static bool read_table(importer *from, char usual_separator)
+{
+    bool is_named = from->key_name != NULL;
+    layout found;
+    if (!header_locate(&from->in, usual_separator, is_named ? from->key_name : "key",
+                       is_named ? from->value_name : "value", &found)) {
+        return false;
+    }
+    table reader = {.from = from};
+    rows_open(&reader.rows, &from->in, found.separator, false);
+    reader.json = json_string_open(&reader.object, false);
+    bool ok = reader.json != NULL && read_header(&reader, found.header_line) && read_rows(&reader);
+    json_string_close(reader.json);
+    rows_close(&reader.rows);
+    row_free(&reader.header);
+    row_free(&reader.cells);
+    buffer_free(&reader.decoded[0]);
+    buffer_free(&reader.decoded[1]);
+    buffer_free(&reader.object);
+    return ok;
+}
+
+/* ---- The two formats ---- */
+
+static bool read_csv(importer *from)
+{
+    return read_table(from, ',');
+}
+
+static void begin_csv(exporter *to)
+{
+    cell_write_header(&to->out.pending, ',');
+}
+
+static void write_csv(exporter *to, const tagkv_pair *pair)
+{
+    cell_write_pair(&to->out.pending, pair, ',');
+}
+
+static bool read_tsv(importer *from)
+{
+    return read_table(from, '\t');
+}
+
+static void begin_tsv(exporter *to)
+{
+    cell_write_header(&to->out.pending, '\t');
+}
+
+static void write_tsv(exporter *to, const tagkv_pair *pair)
+{
+    cell_write_pair(&to->out.pending, pair, '\t');
+}
+
+const format csv_format = {
+    .name = "csv", .has_names = true, .read = read_csv, .begin = begin_csv, .write = write_csv};
+const format tsv_format = {
+    .name = "tsv", .has_names = true, .read = read_tsv, .begin = begin_tsv, .write = write_tsv};
