@@ -10,6 +10,7 @@
 #include "harness/fail.h"
 #include "harness/options.h"
 #include "kv/suite.h"
+#include "tenants/suite.h"
 #include "ycsb/suite.h"
 
 static const struct suite {
@@ -17,7 +18,8 @@ static const struct suite {
     void (*run)(void);
     uint32_t records; /* unless --records says otherwise */
 } suites[] = {
-    {"kv", kv_suite, 10000000}, {"ycsb", ycsb_suite, 1000000},  {"graph", graph_suite, 10000000},
+    {"kv", kv_suite, 10000000}, {"ycsb", ycsb_suite, 1000000},  {"tenants", tenants_suite, 1000000},
+{"graph", graph_suite, 10000000},
     {"fs", fs_suite, 10000},    {"wordnet", export_wordnet, 0},
 };
 

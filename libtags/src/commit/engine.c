@@ -45,11 +45,14 @@ tags_status engine_open(struct engine *engine, const char *path, const tags_opti
     if (options->read_only) {
         const struct header *header = &engine->header.now;
         engine->crashed = header->lease_count > 0 || end.sequence > header->checkpoint.sequence;
-        return recovery_read(&engine->header, &end);
+        TRY(recovery_read(&engine->header, &end));
+        device_advise(&engine->device, end.heap_end);
+        return TAGS_OK;
     }
     /* A sparse copy may lack the journal's reserve; get it if there is room. */
     device_fill(&engine->device, HOME_OFFSET, HOME_BYTES);
     TRY(recovery_write(&engine->writer, &end));
+    device_advise(&engine->device, end.heap_end);
     TRY(check_heap_size(&engine->writer));
     upkeep_request(&engine->upkeep, false); /* for erasures that a crash interrupted */
     return upkeep_start(&engine->upkeep);

@@ -45,16 +45,6 @@ static uint64_t wanted_map_size(const struct device *device)
     return min_u64(bit(order_of(volume_size) + 1), TAGS_MAX_STORE_SIZE);
 }
 
-/* A fault on a huge page reads 2 MiB, which pays only while the store fits in memory. */
-static void ask_for_huge_pages(struct device *device)
-{
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t end = min_u64(device->map_size, round_up(memory / 2, HUGE_PAGES_FROM));
-    if (end > HUGE_PAGES_FROM) {
-        madvise(device->map + HUGE_PAGES_FROM, end - HUGE_PAGES_FROM, MADV_HUGEPAGE);
-    }
-}
-
 static tags_status track_holes(struct device *device)
 {
     struct stat file;
@@ -93,8 +83,7 @@ static tags_status map_file(struct device *device)
         if (map != MAP_FAILED) {
             device->map = map;
             device->map_size = size;
-            ask_for_huge_pages(device);
-            madvise(map, size, MADV_DONTDUMP);
+            device_advise_start(device);
             return track_holes(device);
         }
         if (size == device->size) {

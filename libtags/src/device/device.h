@@ -27,6 +27,8 @@ struct device {
     uint8_t *map; /* never moves: it is mapped at its largest size */
     uint64_t map_size;
     _Atomic uint64_t size;
+    uint64_t memory;             /* that the process may fill; 0 until it matters */
+    _Atomic uint64_t random_end; /* below this, a fault reads only its own page */
     bool has_grown;
     struct prefault prefault;
     _Atomic bool sparse;         /* some chunk has been `hollow` */
@@ -51,6 +53,19 @@ tags_status device_remove(struct device *device, uint64_t used);
 
 /* Lets a read-only opener store to the mapping without changing the file. */
 tags_status device_map_privately(struct device *device);
+
+/* For a new mapping; and, by the writer or the opener, with how much of it is in use. */
+void device_advise_start(struct device *device);
+void device_advise(struct device *device, uint64_t used);
+
+/* Whether the store is too large for memory, so that device_read_ahead is worth a call. */
+static inline bool device_outgrows_memory(const struct device *device)
+{
+    return atomic_load_explicit(&device->random_end, memory_order_relaxed) != 0;
+}
+
+/* Starts to read a range, without waiting for it. */
+void device_read_ahead(const struct device *device, uint64_t offset, uint64_t size);
 
 tags_status device_grow(struct device *device, uint64_t size);
 tags_status device_shrink(struct device *device, uint64_t size);

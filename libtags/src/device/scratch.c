@@ -1,6 +1,7 @@
 #include "device/scratch.h"
 
 #include "base/bits.h"
+#include "device/memory.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -50,6 +51,9 @@ static void *map_from_file(struct scratch *scratch, uint64_t size)
 
 static struct arena *add_arena(struct scratch *scratch)
 {
+    if (scratch->total >= FIRST_ARENA_BYTES) { /* a small group need not ask */
+        scratch->budget = min_u64(scratch->budget, memory_limit() / 4);
+    }
     struct arena *arena = malloc(sizeof *arena);
     if (arena == NULL) {
         return NULL;

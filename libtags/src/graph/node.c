@@ -141,12 +141,18 @@ bool node_check_data(struct view *view, const struct node *node, uint64_t offset
     if (node->size <= PAGE_BYTES) {
         return true;
     }
+    const struct device *device = view->pager->device;
+    if (device_outgrows_memory(device)) {
+        uint64_t start = offset - offset % PIECE_BYTES;
+        uint64_t end = min_u64(round_up(offset + size, PIECE_BYTES), node->size);
+        device_read_ahead(device, (uint64_t)(node->data - device->map) + start, end - start);
+    }
     const uint8_t *sums = node->data - pieces_of(node->size) * sizeof(uint64_t);
     for (uint64_t piece = offset / PIECE_BYTES; piece * PIECE_BYTES < offset + size; piece++) {
         const uint8_t *bytes = node->data + piece * PIECE_BYTES;
         uint64_t sum = checksum(bytes, piece_size(node, piece), 0);
         if (memcmp(sums + piece * sizeof sum, &sum, sizeof sum) != 0) {
-            view_damaged(view, "data", (uint64_t)(bytes - view->pager->device->map));
+            view_damaged(view, "data", (uint64_t)(bytes - device->map));
             return false;
         }
     }
@@ -155,7 +161,11 @@ bool node_check_data(struct view *view, const struct node *node, uint64_t offset
 
 void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t count)
 {
-    const uint8_t *map = view->pager->device->map;
+    const struct device *device = view->pager->device;
+    const uint8_t *map = device->map;
+    for (size_t i = 0; count > 1 && device_outgrows_memory(device) && i < count; i++) {
+        device_read_ahead(device, offsets[i], 2 * LINE_BYTES);
+    }
     for (size_t i = 0; i < count; i++) {
         prefetch(map + offsets[i]);
     }

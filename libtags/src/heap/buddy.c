@@ -145,6 +145,7 @@ static tags_status grow_file(struct buddy *buddy, uint64_t needed)
     struct device *device = buddy->view->pager->device;
     uint64_t size = device_size(device);
     TRY(buddy->view->status);
+    device_advise(device, chunks_count(buddy->view) * CHUNK_BYTES);
     /* Grows a little early, so that the new pages are ready when the writer comes to them. */
     uint64_t margin = buddy->cramped || size < 32 * MIB ? 0 : 4 * MIB;
     if (needed + margin <= size) {

@@ -235,6 +235,9 @@ static struct line *load_frame(struct pager *pager, uint64_t block)
     if (pager->framed_count == pager->frame_count && !add_frame(pager)) {
         return NULL;
     }
+    if (device_outgrows_memory(pager->device)) {
+        device_read_ahead(pager->device, block * FRAME_BYTES, FRAME_BYTES);
+    }
     struct frame_use *use = &pager->uses[pager->framed_count++];
     use->block = block;
     for (uint64_t i = 0; i < FRAME_LINES; i++) {
