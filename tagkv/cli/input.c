@@ -129,7 +129,7 @@ static input_result next_line(input *in, bool whole, tags_bytes *line)
             end_size = line_end_size(start + size, available - size, in->ended);
         }
         if (size > in->longest_line) {
-            input_refuse(in, in->line_number + 1, "longer than the limit of 2 GiB");
+            input_report(in, in->line_number + 1, "longer than the limit of 2 GiB");
             return INPUT_FAILED;
         }
         if (end_size > 0 || (in->ended && size > 0)) {
@@ -164,7 +164,7 @@ bool input_holds_line(const input *in)
     return available > 0 && memchr(in->held.data + in->consumed, '\n', available) != NULL;
 }
 
-bool input_refuse(const input *in, uint64_t line_number, const char *format, ...)
+bool input_report(const input *in, uint64_t line_number, const char *format, ...)
 {
     char cause[CAUSE_SIZE];
     va_list arguments;

@@ -41,8 +41,8 @@ input_result input_next_whole_line(input *in, tags_bytes *line);
 /* Whether input_next_line can return without reading. */
 bool input_holds_line(const input *in);
 
-/* Reports a fault in a line. Returns false. */
-__attribute__((format(printf, 3, 4))) bool input_refuse(const input *in, uint64_t line_number,
+/* Reports something about a line. Returns false, for a failing caller. */
+__attribute__((format(printf, 3, 4))) bool input_report(const input *in, uint64_t line_number,
                                                         const char *format, ...);
 
 #endif

@@ -14,5 +14,4 @@ target_link_libraries(fuzz_store PRIVATE tags ${TAGS_XXHASH})
 target_link_options(fuzz_store PRIVATE LINKER:--wrap=getentropy,--wrap=posix_fallocate)
 
 add_fuzzer(fuzz_load fuzz_load.c)
-get_target_property(cli_libraries tagkv-cli LINK_LIBRARIES)
 target_link_libraries(fuzz_load PRIVATE tagkv-formats)

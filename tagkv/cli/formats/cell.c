@@ -146,13 +146,15 @@ void cell_write_pair(buffer *text, const tagkv_pair *pair, char separator)
 
 /* ---- Reading ---- */
 
-bool cell_is_our_header(const row *header)
+bool unescaper_open(unescaper *cells, const input *in, const row *header)
 {
-    bool matches = header->width == COLUMN_COUNT;
-    for (size_t i = 0; matches && i < COLUMN_COUNT; i++) {
-        matches = text_match_name(header_name(header, i), text_of(column_names[i])) != NAME_DIFFERS;
+    cells->is_ours = header_has(header, column_names[MARK_COLUMN]);
+    for (size_t i = 0; cells->is_ours && i < COLUMN_COUNT; i++) {
+        if (!header_find(in, header, column_names[i], &cells->columns[i])) {
+            return false;
+        }
     }
-    return matches;
+    return true;
 }
 
 static bool unescape(tags_bytes *cell, buffer *decoded)
@@ -168,25 +170,44 @@ static bool unescape(tags_bytes *cell, buffer *decoded)
     return true;
 }
 
-bool cell_unescape_pair(const input *in, const row *cells, buffer decoded[2], tags_bytes pair[2])
+bool unescaper_take_row(unescaper *cells, const input *in, const row *written)
 {
-    tags_bytes mark_text = text_trim(row_cell(cells, MARK_COLUMN));
+    if (!cells->is_ours) {
+        return true;
+    }
+    tags_bytes mark_text = text_trim(row_cell(written, cells->columns[MARK_COLUMN]));
     size_t mark = 0;
     while (mark < MARK_COUNT && !text_is(mark_text, marks[mark])) {
         mark++;
     }
     if (mark == MARK_COUNT) {
-        return input_refuse(in, cells->line_number,
+        return input_report(in, written->line_number,
                             "%s must be empty, key, value or both, not '%s'",
                             column_names[MARK_COLUMN], excerpt_of(mark_text).text);
     }
     for (size_t i = 0; i < MARK_COLUMN; i++) {
-        pair[i] = row_cell(cells, i);
-        if ((mark >> i & 1) != 0 && !unescape(&pair[i], &decoded[i])) {
-            return input_refuse(in, cells->line_number,
+        cells->pair[i] = row_cell(written, cells->columns[i]);
+        if ((mark >> i & 1) != 0 && !unescape(&cells->pair[i], &cells->decoded[i])) {
+            return input_report(in, written->line_number,
                                 "the %s is marked in %s, but is neither 'TEXT nor base64:DIGITS",
                                 column_names[i], column_names[MARK_COLUMN]);
         }
     }
     return true;
+}
+
+tags_bytes unescaper_cell(const unescaper *cells, const row *written, size_t column)
+{
+    for (size_t i = 0; cells->is_ours && i < MARK_COLUMN; i++) {
+        if (column == cells->columns[i]) {
+            return cells->pair[i];
+        }
+    }
+    return row_cell(written, column);
+}
+
+void unescaper_close(unescaper *cells)
+{
+    buffer_free(&cells->decoded[0]);
+    buffer_free(&cells->decoded[1]);
 }

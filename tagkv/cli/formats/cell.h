@@ -15,9 +15,21 @@
 void cell_write_header(buffer *text, char separator);
 void cell_write_pair(buffer *text, const tagkv_pair *pair, char separator);
 
-bool cell_is_our_header(const row *header);
+/* Zeroed, it unescapes nothing. */
+typedef struct unescaper {
+    bool is_ours;
+    size_t columns[3]; /* of the key, the value and the marks, which a spreadsheet may have moved */
+    tags_bytes pair[2];
+    buffer decoded[2];
+} unescaper;
 
-/* Gives the key and the value of a row under our header. They may point into `decoded`. */
-bool cell_unescape_pair(const input *in, const row *cells, buffer decoded[2], tags_bytes pair[2]);
+/* Recognizes our header. These two report their failures. */
+bool unescaper_open(unescaper *cells, const input *in, const row *header);
+bool unescaper_take_row(unescaper *cells, const input *in, const row *written);
+
+/* A cell of the latest row. */
+tags_bytes unescaper_cell(const unescaper *cells, const row *written, size_t column);
+
+void unescaper_close(unescaper *cells);
 
 #endif

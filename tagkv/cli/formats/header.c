@@ -40,13 +40,19 @@ static size_t match_columns(const row *header, const char *name, size_t *column)
     return matches;
 }
 
+bool header_has(const row *header, const char *name)
+{
+    size_t column;
+    return match_columns(header, name, &column) > 0;
+}
+
 bool header_refuse(const input *in, const row *header, const char *cause)
 {
     name_list names = {0};
     for (size_t i = 0; i < header->width; i++) {
         name_list_add(&names, header_name(header, i));
     }
-    return input_refuse(in, header->line_number, "%s; the columns are %s", cause, names.text);
+    return input_report(in, header->line_number, "%s; the columns are %s", cause, names.text);
 }
 
 bool header_find(const input *in, const row *header, const char *name, size_t *column)
@@ -84,7 +90,7 @@ bool header_check_distinct(const input *in, const row *header)
     bool ok = true;
     for (size_t i = 1; ok && i < header->width; i++) {
         if (names[i].size > 0 && text_equals(names[i], names[i - 1])) {
-            ok = input_refuse(in, header->line_number,
+            ok = input_report(in, header->line_number,
                               "more than one column is called '%s'; rename one, or give --value",
                               excerpt_of(names[i]).text);
         }
@@ -110,12 +116,6 @@ typedef struct candidate {
     size_t width;
 } candidate;
 
-static bool has_column(const row *cells, const char *name)
-{
-    size_t column;
-    return name == NULL || match_columns(cells, name, &column) > 0;
-}
-
 static void consider(candidate *best, likeness rank, uint64_t line_number, size_t width)
 {
     if (rank > best->likeness) {
@@ -140,7 +140,8 @@ static bool try_separator(input preview, const char *key_name, const char *value
         if (above.width > 1 && above.width >= cells.width) {
             consider(best, HEADS_ROWS, above.layout.header_line, above.width);
         }
-        if (has_column(&cells, key_name) && has_column(&cells, value_name)) {
+        if (header_has(&cells, key_name) &&
+            (value_name == NULL || header_has(&cells, value_name))) {
             consider(best, cells.width > 1 ? HAS_NAMES : NAME_ALONE, cells.line_number,
                      cells.width);
         }
@@ -207,7 +208,7 @@ bool header_locate(input *in, char usual_separator, const char *key_name, const 
         }
         if (other.likeness == HAS_NAMES && best.likeness == HAS_NAMES &&
             other.layout.header_line == best.layout.header_line) {
-            return input_refuse(in, best.layout.header_line,
+            return input_report(in, best.layout.header_line,
                                 "the separator could be '%c' or '%c'; name it in a first line such "
                                 "as sep=%c",
                                 best.layout.separator, *each, best.layout.separator);

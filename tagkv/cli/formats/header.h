@@ -19,6 +19,8 @@ bool header_locate(input *in, char usual_separator, const char *key_name, const 
 /* The name of a column, without padding. */
 tags_bytes header_name(const row *header, size_t column);
 
+bool header_has(const row *header, const char *name);
+
 /* Finds a column in any letter case, preferring an exact match, or reports why it cannot. */
 bool header_find(const input *in, const row *header, const char *name, size_t *column);
 

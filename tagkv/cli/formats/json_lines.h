@@ -33,6 +33,6 @@ bool json_lines_check_surrogates(const json_lines *lines, size_t start);
 
 /* Reports a fault in the line. Returns false, which also makes yajl stop. */
 #define JSON_LINES_REFUSE(lines, ...)                                                              \
-    input_refuse(&(lines)->from->in, (lines)->from->in.line_number, __VA_ARGS__)
+    input_report(&(lines)->from->in, (lines)->from->in.line_number, __VA_ARGS__)
 
 #endif

@@ -61,14 +61,14 @@ static bool take_line(ldb_reader *reader, tags_bytes line)
         return true;
     }
     if (text_take(&line, TRAILER)) {
-        return input_refuse(in, in->line_number, "counts %s keys, but %" PRIu64 " came before it",
+        return input_report(in, in->line_number, "counts %s keys, but %" PRIu64 " came before it",
                             excerpt_of(line).text, reader->pairs);
     }
     return !reader->key.failed && !reader->value.failed &&
            importer_check_encoding(in, line,
                                    "give the plain text of 'ldb dump --hex', or a LevelDB's whole "
                                    "directory") &&
-           input_refuse(in, in->line_number,
+           input_report(in, in->line_number,
                         "expected 0xKEY ==> 0xVALUE in hexadecimal, as 'ldb dump --hex' prints");
 }
 
@@ -84,7 +84,7 @@ static bool read_lines(ldb_reader *reader)
     }
     const input *in = &reader->from->in;
     if (next == INPUT_END && (reader->pairs > 0 || !reader->has_trailer)) {
-        return input_refuse(in, in->line_number + 1,
+        return input_report(in, in->line_number + 1,
                             "cut short: a whole dump would end with the line '%s'",
                             trailer_for(reader->pairs).text);
     }

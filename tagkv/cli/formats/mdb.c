@@ -46,7 +46,7 @@ typedef struct mdb_reader {
 
 static bool refuse(const mdb_reader *reader, const char *cause)
 {
-    return input_refuse(&reader->from->in, reader->from->in.line_number, "%s", cause);
+    return input_report(&reader->from->in, reader->from->in.line_number, "%s", cause);
 }
 
 /* Inside a section, where the input must not end. */
@@ -54,7 +54,9 @@ static bool next_line(mdb_reader *reader, tags_bytes *line)
 {
     input_result next = importer_next_line(reader->from, line);
     if (next == INPUT_END) {
-        return refuse(reader, "cut short: a whole dump ends with the line 'DATA=END'");
+        const input *in = &reader->from->in;
+        return input_report(in, in->line_number + 1,
+                            "cut short: a whole dump ends with the line 'DATA=END'");
     }
     return next == INPUT_LINE;
 }
@@ -80,21 +82,21 @@ static bool take_setting(mdb_reader *reader, tags_bytes line)
         return buffer_append(&reader->database, value.data, value.size);
     } else if (!importer_check_encoding(in, line, "give the plain text that mdb_dump prints")) {
         return false;
-    } else if (!isalpha(*(const uint8_t *)line.data) || memchr(line.data, '=', line.size) == NULL) {
+    } else if (line.size > 0 && memchr(line.data, '=', line.size) == NULL) {
         return refuse(reader, "expected NAME=VALUE or HEADER=END, as mdb_dump prints");
     } else if (text_is(line, "DATA=END")) {
         return refuse(reader, "DATA=END comes before HEADER=END");
     }
     return is_known ||
-           input_refuse(in, in->line_number, "'%s' is not supported", excerpt_of(line).text);
+           input_report(in, in->line_number, "'%s' is not supported", excerpt_of(line).text);
 }
 
 static bool read_header(mdb_reader *reader, tags_bytes line)
 {
     reader->section = (section){0};
     reader->database.size = 0;
-    while (!text_is(line, "HEADER=END")) {
-        if (!take_setting(reader, line) || !next_line(reader, &line)) {
+    while (!text_is(text_trim(line), "HEADER=END")) {
+        if (!take_setting(reader, text_trim(line)) || !next_line(reader, &line)) {
             return false;
         }
     }
@@ -132,7 +134,8 @@ static bool decode_item(mdb_reader *reader, tags_bytes line, buffer *bytes)
                                   ? "expected a space and a key, or DATA=END"
                                   : "expected a space and the value of the key above");
     }
-    if (reader->section.is_printable ? decode_printable(bytes, line) : hex_decode(bytes, line)) {
+    if (reader->section.is_printable ? decode_printable(bytes, line)
+                                     : hex_decode(bytes, text_trim(line))) {
         return true;
     }
     return !bytes->failed &&
@@ -142,12 +145,18 @@ static bool decode_item(mdb_reader *reader, tags_bytes line, buffer *bytes)
                               : "expected pairs of hexadecimal digits");
 }
 
-static bool check_key_is_new(mdb_reader *reader, bool is_first)
+static bool check_key(mdb_reader *reader, bool is_first)
 {
     const input *in = &reader->from->in;
     tags_bytes key = buffer_bytes(&reader->key);
+    if (key.size == 0) {
+        return refuse(reader, "expected a key, which LMDB never leaves empty");
+    }
+    if (!reader->section.has_duplicates) {
+        return true;
+    }
     if (!is_first && text_equals(key, buffer_bytes(&reader->previous_key))) {
-        return input_refuse(in, in->line_number,
+        return input_report(in, in->line_number,
                             "the key '%s' has several values (dupsort), and tagkv keeps one; merge "
                             "them, or make them part of the key",
                             excerpt_of(key).text);
@@ -156,17 +165,33 @@ static bool check_key_is_new(mdb_reader *reader, bool is_first)
     return buffer_append(&reader->previous_key, key.data, key.size);
 }
 
+/* An editor may have stripped the space of an empty value, and skipping that line would shift all.
+ */
+static bool read_value(mdb_reader *reader)
+{
+    const input *in = &reader->from->in;
+    uint64_t expected = in->line_number + 1;
+    tags_bytes line;
+    if (!next_line(reader, &line)) {
+        return false;
+    }
+    if (in->line_number != expected) {
+        return input_report(in, expected, "empty; even an empty value is written as one space");
+    }
+    return decode_item(reader, line, &reader->value);
+}
+
 static bool read_data(mdb_reader *reader)
 {
     tags_bytes line;
     for (bool is_first = true; next_line(reader, &line); is_first = false) {
-        if (text_is(line, "DATA=END")) {
+        tags_bytes rest = line;
+        if (text_take(&rest, "DATA=END") && text_trim(rest).size == 0) {
             return true;
         }
         uint64_t line_number = reader->from->in.line_number;
-        if (!decode_item(reader, line, &reader->key) ||
-            (reader->section.has_duplicates && !check_key_is_new(reader, is_first)) ||
-            !next_line(reader, &line) || !decode_item(reader, line, &reader->value) ||
+        if (!decode_item(reader, line, &reader->key) || !check_key(reader, is_first) ||
+            !read_value(reader) ||
             !importer_put(reader->from, line_number, buffer_bytes(&reader->key),
                           buffer_bytes(&reader->value))) {
             return false;
@@ -179,7 +204,8 @@ static bool read_sections(mdb_reader *reader)
 {
     tags_bytes line;
     input_result next = next_line(reader, &line) ? INPUT_LINE : INPUT_FAILED;
-    while (next == INPUT_LINE && read_header(reader, line) && read_data(reader)) {
+    while (next == INPUT_LINE &&
+           (text_trim(line).size == 0 || (read_header(reader, line) && read_data(reader)))) {
         next = importer_next_line(reader->from, &line);
     }
     return next == INPUT_END;

@@ -72,10 +72,10 @@ static bool parse_line(row_reader *rows, tags_bytes line, row_builder *builder)
     while ((at += csv_parse(parser, text + at, line.size - at, on_cell, on_row_end, builder)) <
            line.size) {
         if (csv_error(parser) != CSV_EPARSE) {
-            return input_refuse(rows->in, rows->in->line_number, "out of memory");
+            return input_report(rows->in, rows->in->line_number, "out of memory");
         }
         if (parser->quoted) {
-            return input_refuse(rows->in, builder->cells->line_number,
+            return input_report(rows->in, builder->cells->line_number,
                                 "text follows the closing quote of cell %zu; put the whole cell in "
                                 "quotes, and double each quote inside it",
                                 builder->cells->count + 1);
@@ -91,11 +91,11 @@ static bool parse_line(row_reader *rows, tags_bytes line, row_builder *builder)
 static bool check_size(const row_reader *rows, const row *cells)
 {
     if (cells->count > MAX_CELLS) {
-        return input_refuse(rows->in, cells->line_number, "more cells than the limit of %d",
+        return input_report(rows->in, cells->line_number, "more cells than the limit of %d",
                             MAX_CELLS);
     }
     if (cells->text.size + rows->parser.entry_pos > MAX_ROW_SIZE) {
-        return input_refuse(rows->in, cells->line_number,
+        return input_report(rows->in, cells->line_number,
                             "the row is over the limit of 1.5 GiB; is a closing quote missing?");
     }
     return !cells->text.failed && !cells->spans.failed;
@@ -123,7 +123,7 @@ static input_result read_row(row_reader *rows, row *cells)
         tags_bytes line;
         input_result next = input_next_whole_line(rows->in, &line);
         if (next == INPUT_END && csv_fini(&rows->parser, on_cell, on_row_end, &builder) != 0) {
-            input_refuse(rows->in, cells->line_number,
+            input_report(rows->in, cells->line_number,
                          "the quote that opens cell %zu is never closed", cells->count + 1);
             return INPUT_FAILED;
         }

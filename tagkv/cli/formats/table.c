@@ -8,6 +8,12 @@
 #include "header.h"
 #include "text.h"
 
+/* Lines that are loaded as written, though the user may have meant something else; or 0. */
+typedef struct doubts {
+    uint64_t padded_line; /* the first with white space around its key or after every separator */
+    uint64_t total_line;  /* the last row, if it looks like a sum of the others */
+} doubts;
+
 typedef struct table {
     importer *from;
     row_reader rows;
@@ -16,10 +22,10 @@ typedef struct table {
     size_t key_column;
     size_t value_column;
     bool stores_rows; /* as JSON objects, for want of a value column */
-    bool is_ours;
-    buffer decoded[2];
+    unescaper escapes;
     buffer object;
     json_string_writer json;
+    doubts doubts;
 } table;
 
 /* ---- The header ---- */
@@ -29,20 +35,28 @@ static bool choose_columns(table *reader)
     const importer *from = reader->from;
     const input *in = &from->in;
     const row *header = &reader->header;
-    reader->is_ours = cell_is_our_header(header);
-    if (from->key_name == NULL) {
-        /* Without --key, other columns would be dropped unasked. */
-        bool has_pairs = header->width == 2 &&
-                         text_match_name(header_name(header, 0), text_of("key")) != NAME_DIFFERS &&
-                         text_match_name(header_name(header, 1), text_of("value")) != NAME_DIFFERS;
-        reader->value_column = 1;
-        return reader->is_ours || has_pairs ||
-               header_refuse(in, header, "give --key COLUMN to say which column holds the keys");
+    const char *key_name = from->key_name;
+    const char *value_name = from->value_name;
+    if (!unescaper_open(&reader->escapes, in, header)) {
+        return false;
     }
-    reader->stores_rows = from->value_name == NULL;
-    return header_find(in, header, from->key_name, &reader->key_column) &&
+    if (key_name == NULL) {
+        key_name = "key";
+        value_name = "value";
+        /* Any other column would be dropped unasked. */
+        size_t named = 0;
+        for (size_t i = 0; i < header->width; i++) {
+            named += header_name(header, i).size > 0;
+        }
+        if (named != (reader->escapes.is_ours ? 3 : 2) || !header_has(header, key_name) ||
+            !header_has(header, value_name)) {
+            return header_refuse(in, header, "give --key COLUMN to say which holds the keys");
+        }
+    }
+    reader->stores_rows = value_name == NULL;
+    return header_find(in, header, key_name, &reader->key_column) &&
            (reader->stores_rows ? header_check_distinct(in, header)
-                                : header_find(in, header, from->value_name, &reader->value_column));
+                                : header_find(in, header, value_name, &reader->value_column));
 }
 
 /* Rows above the header are a title only if they are narrower: a wide one may be the real header.
@@ -99,23 +113,23 @@ static bool check_shape(const table *reader)
     const row *cells = &reader->cells;
     size_t columns = reader->header.width;
     if (cells->width > columns) {
-        return input_refuse(in, cells->line_number,
+        return input_report(in, cells->line_number,
                             "has %zu cells, and the header names %zu; name every column, and put "
                             "quotes around a cell that holds the separator",
                             cells->width, columns);
     }
     if (cells->count < columns) {
-        return input_refuse(in, cells->line_number,
+        return input_report(in, cells->line_number,
                             "has %zu of the header's %zu cells; add the missing separators, or "
                             "delete the line if it is a note",
                             cells->count, columns);
     }
     if (repeats_header(reader)) {
-        return input_refuse(in, cells->line_number,
+        return input_report(in, cells->line_number,
                             "repeats the header; delete the line, or load each file by itself");
     }
     if (text_trim(row_cell(cells, reader->key_column)).size == 0) {
-        return input_refuse(in, cells->line_number,
+        return input_report(in, cells->line_number,
                             "the key, in column '%s', is empty; fill it in or delete the row",
                             excerpt_of(header_name(&reader->header, reader->key_column)).text);
     }
@@ -136,7 +150,7 @@ static bool build_object(table *reader)
             buffer_append_string(object, ":");
             json_string_write(reader->json, cell);
         } else if (text_trim(cell).size > 0) {
-            return input_refuse(&reader->from->in, cells->line_number,
+            return input_report(&reader->from->in, cells->line_number,
                                 "column %zu holds '%s' but has no name; name it, or give --value",
                                 i + 1, excerpt_of(cell).text);
         }
@@ -144,25 +158,56 @@ static bool build_object(table *reader)
     return buffer_append_string(object, "}") && !object->failed;
 }
 
-static tags_bytes cell_of(const table *reader, const tags_bytes unescaped[2], size_t column)
+static bool is_padded(const row *cells, size_t key_column)
 {
-    return reader->is_ours && column < 2 ? unescaped[column] : row_cell(&reader->cells, column);
+    bool all_spaced = cells->width > 1;
+    for (size_t i = 1; all_spaced && i < cells->width; i++) {
+        tags_bytes cell = row_cell(cells, i);
+        all_spaced = text_take(&cell, " ");
+    }
+    tags_bytes key = row_cell(cells, key_column);
+    return all_spaced || text_trim(key).size != key.size;
+}
+
+static void note_doubts(table *reader)
+{
+    const row *cells = &reader->cells;
+    if (reader->doubts.padded_line == 0 && is_padded(cells, reader->key_column)) {
+        reader->doubts.padded_line = cells->line_number;
+    }
+    tags_bytes label = row_cell(cells, 0);
+    bool is_total = text_is(label, "Total") || text_is(label, "TOTAL") ||
+                    text_is(label, "Totals") || text_is(label, "Grand Total");
+    reader->doubts.total_line = is_total ? cells->line_number : 0;
+}
+
+static void report_doubts(const table *reader)
+{
+    const input *in = &reader->from->in;
+    if (reader->doubts.padded_line != 0) {
+        input_report(in, reader->doubts.padded_line,
+                     "note: white space around cells is kept, here and below, also in keys");
+    }
+    if (reader->doubts.total_line != 0) {
+        input_report(in, reader->doubts.total_line,
+                     "note: this looks like a row of totals, and is loaded like the others");
+    }
 }
 
 static bool take_row(table *reader)
 {
     importer *from = reader->from;
-    tags_bytes unescaped[2] = {0};
-    if (!check_shape(reader) ||
-        (reader->is_ours &&
-         !cell_unescape_pair(&from->in, &reader->cells, reader->decoded, unescaped)) ||
+    const row *cells = &reader->cells;
+    unescaper *escapes = &reader->escapes;
+    if (!check_shape(reader) || !unescaper_take_row(escapes, &from->in, cells) ||
         (reader->stores_rows && !build_object(reader))) {
         return false;
     }
-    return importer_put(from, reader->cells.line_number,
-                        cell_of(reader, unescaped, reader->key_column),
+    note_doubts(reader);
+    return importer_put(from, cells->line_number,
+                        unescaper_cell(escapes, cells, reader->key_column),
                         reader->stores_rows ? buffer_bytes(&reader->object)
-                                            : cell_of(reader, unescaped, reader->value_column));
+                                            : unescaper_cell(escapes, cells, reader->value_column));
 }
 
 static bool read_rows(table *reader)
@@ -172,6 +217,9 @@ static bool read_rows(table *reader)
         if (!take_row(reader)) {
             return false;
         }
+    }
+    if (next == INPUT_END && !reader->escapes.is_ours) {
+        report_doubts(reader);
     }
     return next == INPUT_END;
 }
@@ -192,8 +240,7 @@ static bool read_table(importer *from, char usual_separator)
     rows_close(&reader.rows);
     row_free(&reader.header);
     row_free(&reader.cells);
-    buffer_free(&reader.decoded[0]);
-    buffer_free(&reader.decoded[1]);
+    unescaper_close(&reader.escapes);
     buffer_free(&reader.object);
     return ok;
 }
