@@ -1,13 +1,26 @@
 add_library(tagkv
     src/catalog.c
+    src/cursor.c
     src/database.c
     src/destroy.c
     src/maintain.c
     src/namespace.c
+    src/order/backlog.c
+    src/order/check.c
+    src/order/index.c
+    src/order/lane.c
+    src/order/mark.c
+    src/order/merge.c
+    src/order/sort.c
+    src/order/splice.c
+    src/order/view.c
+    src/order/walk.c
+    src/range.c
     src/read.c
     src/transaction.c
     src/write.c)
 target_include_directories(tagkv PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(tagkv PRIVATE ${TAGS_XXHASH_INCLUDE})
 target_link_libraries(tagkv PUBLIC tags)
 
 add_subdirectory(cli/formats)

@@ -72,6 +72,7 @@ tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db
         }
     }
     if (status == TAGS_OK) {
+        order_state_init(&owner->handle.order);
         *db = &owner->handle;
     } else {
         free(owner);
@@ -89,6 +90,7 @@ static tags_status release_tenant(tagkv *db)
 {
     tags_status status = tagkv_sync(db);
     atomic_fetch_sub(&db->shared->tenants, 1);
+    order_state_destroy(&db->order);
     free(db);
     return status;
 }
@@ -112,6 +114,7 @@ static tags_status release(tagkv *db, tags_status (*release_store)(tags_store *)
     snprintf(cause, sizeof cause, "%s", tags_message());
     tags_status status = release_store(db->store);
     if (status != TAGS_IN_USE) {
+        order_state_destroy(&db->order);
         free(db);
     }
     return status != TAGS_OK || destroyed == TAGS_OK

@@ -2,6 +2,8 @@
 #ifndef TAGKV_DATABASE_H
 #define TAGKV_DATABASE_H
 
+#include "order/state.h"
+
 #include <tags/tagkv.h>
 
 #include <pthread.h>
@@ -42,8 +44,9 @@ struct shared {
     bool read_only;
 
     /* Guarded by the writer's turn. */
-    uint64_t epoch; /* never 0; moves on whenever any namespace's rules may have changed */
-    bool unsettled; /* the latest writing transaction changed some, and may have been aborted */
+    uint64_t epoch;  /* never 0; moves on whenever any namespace's rules may have changed */
+    bool unsettled;  /* the latest writing transaction changed some, and may have been aborted */
+    uint64_t writes; /* moves on with each write, which tells a cursor to look again */
 };
 
 struct tagkv {
@@ -56,6 +59,8 @@ struct tagkv {
     /* Guarded by the writer's turn. A copy, so that a put need not look them up. */
     struct rules rules;
     uint64_t rules_epoch;
+
+    struct order_state order;
 };
 
 static inline size_t slice_size(size_t left)

@@ -68,6 +68,7 @@ tags_status tagkv_open_namespace(tagkv *owner, tags_bytes name, tagkv **ns)
                    .has_namespace = true,
                    .keys = keys,
                    .type = owner->type};
+    order_state_init(&(*ns)->order);
     atomic_fetch_add(&owner->shared->tenants, 1);
     return TAGS_OK;
 }

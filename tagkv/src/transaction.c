@@ -1,16 +1,30 @@
 /* Beginning, joining and ending transactions. */
 #include "transaction.h"
 
-tags_status tagkv_begin(tagkv *db, tagkv_txn *txn)
+tags_status txn_begin_with(tagkv *db, tags_status (*begin)(tags_store *, tags_group **),
+                           tagkv_txn *txn)
 {
     *txn = (tagkv_txn){.db = db};
-    TRY(tags_begin(db->store, &txn->group));
+    TRY(begin(db->store, &txn->group));
     txn->writing = true;
     struct shared *shared = db->shared;
     if (shared->unsettled) {
         shared->unsettled = false;
         shared->epoch++;
     }
+    return TAGS_OK;
+}
+
+tags_status tagkv_begin(tagkv *db, tagkv_txn *txn)
+{
+    return txn_begin_with(db, tags_begin, txn);
+}
+
+tags_status txn_nest(tagkv_txn *txn, tagkv_txn *nested)
+{
+    *nested = (tagkv_txn){.db = txn->db, .writing = true};
+    TRY(tags_begin_nested(txn_group(txn), &nested->group));
+    txn->db->shared->writes++;
     return TAGS_OK;
 }
 

@@ -10,6 +10,18 @@ static inline tags_group *txn_group(const tagkv_txn *txn)
     return txn->origin == NULL ? txn->group : txn->origin->group;
 }
 
+static inline bool txn_is_writing(const tagkv_txn *txn)
+{
+    return (txn->origin == NULL ? txn : txn->origin)->writing;
+}
+
+/* tagkv_begin, with another way to take the writer's turn. */
+tags_status txn_begin_with(tagkv *db, tags_status (*begin)(tags_store *, tags_group **),
+                           tagkv_txn *txn);
+
+/* Begins a transaction inside a writing one, so that its failure need not end that one. */
+tags_status txn_nest(tagkv_txn *txn, tagkv_txn *nested);
+
 /* Commits the transaction if its work succeeded, and aborts it otherwise. */
 static inline tags_status txn_finish(tagkv_txn *txn, tags_status status)
 {

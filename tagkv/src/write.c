@@ -1,5 +1,6 @@
 /* Puts and deletes. Every one of them goes through write_changes. */
 #include "catalog.h"
+#include "order/index.h"
 
 #include <inttypes.h>
 
@@ -23,8 +24,10 @@ static tags_status apply_slice(tagkv_txn *txn, tagkv_change *changes, size_t cou
 
 static tags_status apply(tagkv_txn *txn, tagkv_change *changes, size_t count)
 {
+    bool watched = index_is_watching(txn->db);
     for (size_t done = 0; done < count; done += SLICE) {
         TRY(apply_slice(txn, changes + done, slice_size(count - done)));
+        TRY(watched ? index_note(txn, changes + done, slice_size(count - done)) : TAGS_OK);
     }
     return TAGS_OK;
 }
@@ -55,8 +58,8 @@ static tags_status apply_and_weigh(tagkv_txn *txn, tagkv_change *changes, size_t
 /* In a nested group, so that a refusal leaves the transaction as it was. */
 static tags_status apply_within_quota(tagkv_txn *txn, tagkv_change *changes, size_t count)
 {
-    tagkv_txn nested = {.db = txn->db, .writing = true};
-    TRY(tags_begin_nested(txn_group(txn), &nested.group));
+    tagkv_txn nested;
+    TRY(txn_nest(txn, &nested));
     return txn_finish(&nested, apply_and_weigh(&nested, changes, count));
 }
 
@@ -65,17 +68,18 @@ static inline tags_status write_changes(tagkv_txn *txn, tagkv_change *changes, s
                                         bool lone_put)
 {
     const tagkv *db = txn->db;
-    if (!(txn->origin == NULL ? txn : txn->origin)->writing) {
+    if (!txn_is_writing(txn)) {
         return txn_group(txn) == NULL ? tags_fail(TAGS_INVALID, "the transaction has ended")
                                       : tags_fail(TAGS_DENIED, "a snapshot cannot make changes");
     }
+    db->shared->writes++;
     if (db->rules_epoch != db->shared->epoch) {
         TRY(catalog_load_rules(txn));
     }
     if (db->rules.settings.max_keys != 0 || db->rules.settings.max_bytes != 0) {
         return apply_within_quota(txn, changes, count);
     }
-    if (lone_put && !db->rules.has_companion) {
+    if (lone_put && !index_is_watching(db)) {
         return tags_put_leaf(txn_group(txn), db->keys, key_label(db, changes->key), VALUE_MAGIC,
                              changes->value, NULL);
     }

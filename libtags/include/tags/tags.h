@@ -151,11 +151,17 @@ typedef struct tags_group tags_group;
  */
 tags_status tags_begin(tags_store *store, tags_group **group);
 
+/* As tags_begin, but TAGS_BUSY if any thread, this one included, has the writer's turn. */
+tags_status tags_try_begin(tags_store *store, tags_group **group);
+
 /* For long work, between its groups: lets a thread that is waiting in tags_begin go first. */
 void tags_yield(tags_store *store);
 
 /* Begins a group that reads one committed version throughout. It never waits for a writer. */
 tags_status tags_begin_read(tags_store *store, tags_group **group);
+
+/* Outermost groups of one handle that have the same version began with the same contents. */
+uint64_t tags_version(const tags_group *group);
 
 /* Begins a group inside a writing one, which cannot be used until the new one ends. */
 tags_status tags_begin_nested(tags_group *parent, tags_group **group);
@@ -325,6 +331,19 @@ typedef struct tags_edge {
  * error. The lookups overlap their cache misses, so many in one call cost far less than one each.
  */
 tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count);
+
+/*
+ * The rank that an edge with this label has, or would have. It is a keyed hash, which lasts as long
+ * as the store and its copies do, so it can refer to an edge without holding the label's bytes.
+ */
+uint64_t tags_rank(const tags_group *group, tags_label label);
+
+/*
+ * As tags_follow, but looks up the `rank` of each of `edges` and fills in the label too. If edges
+ * share a rank it finds one of them; a listing from tags_cursor_at has them all. `magic` and
+ * `bytes` are filled in only for a leaf of up to 4,096 bytes. Otherwise `bytes.data` is NULL.
+ */
+tags_status tags_follow_ranks(tags_group *group, tags_id source, tags_edge *edges, size_t count);
 
 typedef struct tags_change {
     tags_label label;

@@ -151,15 +151,25 @@ void engine_yield(struct engine *engine)
     }
 }
 
-tags_status engine_begin(struct engine *engine, struct savepoint *savepoint)
+static tags_status wait_for_turn(struct engine *engine)
 {
-    TRY(device_health(&engine->device));
     TRY(take_turn(engine));
     if (engine->crowded) {
         engine->crowded = false;
         pthread_mutex_unlock(&engine->writer.turn);
         upkeep_round(&engine->upkeep);
         TRY(take_turn(engine));
+    }
+    return TAGS_OK;
+}
+
+tags_status engine_begin(struct engine *engine, bool wait, struct savepoint *savepoint)
+{
+    TRY(device_health(&engine->device));
+    if (wait) {
+        TRY(wait_for_turn(engine));
+    } else if (pthread_mutex_trylock(&engine->writer.turn) != 0) {
+        return fail_plainly(TAGS_BUSY, "another writing group is open");
     }
     if (engine->upkeep.has_chores) {
         upkeep_do_chore(&engine->upkeep); /* if it fails, the next round gathers it again */

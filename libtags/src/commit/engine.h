@@ -29,8 +29,8 @@ tags_status engine_publish(struct engine *engine);
 tags_status engine_shut_down(struct engine *engine);
 void engine_destroy(struct engine *engine);
 
-/* Waits for the writer's turn and begins a group, which one of the next two ends. */
-tags_status engine_begin(struct engine *engine, struct savepoint *savepoint);
+/* Takes the writer's turn and begins a group, which one of the next two ends. */
+tags_status engine_begin(struct engine *engine, bool wait, struct savepoint *savepoint);
 tags_status engine_commit(struct engine *engine);
 void engine_abort(struct engine *engine);
 

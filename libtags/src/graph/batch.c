@@ -85,6 +85,53 @@ tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, siz
     return count == 1 ? follow_one(group, source, edges) : follow(group, source, edges, count);
 }
 
+uint64_t tags_rank(const tags_group *group, tags_label label)
+{
+    uint64_t number = 0;
+    struct stored_label stored = stored_label_of(&label, &number);
+    return label_hash(group, &stored) >> RANK_SHIFT;
+}
+
+static void finish_by_rank(tags_group *group, const struct place *source, struct lookup *lookup,
+                           tags_edge *edge)
+{
+    struct node holder;
+    while (lookup->candidate != 0 &&
+           node_load(group->view, address_of(source->snode, lookup->candidate), &holder)) {
+        if (label_hash(group, &holder.label) >> RANK_SHIFT == edge->rank) {
+            bool checked = holder.role == ROLE_LEAF && holder.size <= PAGE_BYTES;
+            edge->label = public_label(group, &holder.label);
+            edge_describe(group, &holder, checked, edge);
+            return;
+        }
+        lookup_advance(group, lookup);
+    }
+    *edge = (tags_edge){.rank = edge->rank};
+}
+
+tags_status tags_follow_ranks(tags_group *group, tags_id source, tags_edge *edges, size_t count)
+{
+    struct place place;
+    TRY(group_enter(group, false));
+    TRY(resolve_vertex(group, source, TAGS_READ, &place));
+    uint64_t table = vertex_table(group->view, place.line);
+    struct lookup lookups[WINDOW];
+    uint64_t candidates[WINDOW];
+    for (size_t first = 0; first < count; first += WINDOW) {
+        size_t width = min_u64(count - first, WINDOW);
+        for (size_t i = 0; i < width; i++) {
+            uint64_t hash = edges[first + i].rank << RANK_SHIFT >> (64 - TABLE_HASH_BITS);
+            table_probe(group->view, table, hash, &lookups[i].probe);
+        }
+        prefetch_buckets(group, lookups, width);
+        advance_together(group, lookups, width, candidates);
+        for (size_t i = 0; i < width; i++) {
+            finish_by_rank(group, &place, &lookups[i], &edges[first + i]);
+        }
+    }
+    return group->view->status;
+}
+
 /* Starts to fetch the lines that freeing these nodes will edit. */
 static void prefetch_maps(struct view *view, const uint64_t *offsets, size_t count)
 {

@@ -47,13 +47,7 @@ tags_status lookup_start(tags_group *group, uint64_t table, const tags_label *la
     }
     TRY(check_bytes(label->name));
     TRY(edge_type_line(group, label->type, &lookup->type_line));
-    lookup->label = (struct stored_label){label->name.data, (uint32_t)label->name.size,
-                                          (uint16_t)label->type, label->name.data != NULL};
-    if (!lookup->label.named) {
-        lookup->number = label->number;
-        lookup->label.bytes = (const uint8_t *)&lookup->number;
-        lookup->label.size = highest_bit(label->number | 1) / 8 + 1;
-    }
+    lookup->label = stored_label_of(label, &lookup->number);
     lookup_aim(group, table, lookup);
     return TAGS_OK;
 }

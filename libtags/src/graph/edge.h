@@ -5,6 +5,7 @@
 #ifndef TAGS_EDGE_H
 #define TAGS_EDGE_H
 
+#include "base/bits.h"
 #include "edges/table.h"
 #include "graph/vertex.h"
 
@@ -18,6 +19,22 @@ struct lookup {
 };
 
 uint64_t label_hash(const tags_group *group, const struct stored_label *label);
+
+#define RANK_SHIFT 2 /* a rank is the top of a label's hash */
+
+tags_label public_label(tags_group *group, const struct stored_label *label);
+
+/* `number` receives what a numbered label's bytes point at. */
+static inline struct stored_label stored_label_of(const tags_label *label, uint64_t *number)
+{
+    if (label->name.data != NULL) {
+        return (struct stored_label){label->name.data, (uint32_t)label->name.size,
+                                     (uint16_t)label->type, true};
+    }
+    *number = label->number;
+    return (struct stored_label){(const uint8_t *)number, highest_bit(label->number | 1) / 8 + 1,
+                                 (uint16_t)label->type, false};
+}
 
 /* Finds the line of a type that a caller names. */
 tags_status edge_type_line(tags_group *group, tags_type type, uint64_t *line);

@@ -46,20 +46,35 @@ static tags_group *push_writer(tags_store *store, tags_session *session, struct 
     return group;
 }
 
-tags_status tags_begin(tags_store *store, tags_group **group)
+static tags_status begin_writing(tags_store *store, bool wait, tags_group **group)
 {
     *group = NULL;
     if (!store->engine.device.writable) {
         return fail(TAGS_DENIED, "%s: opened read-only", store->engine.device.path);
     }
     struct savepoint savepoint;
-    TRY(engine_begin(&store->engine, &savepoint));
+    TRY(engine_begin(&store->engine, wait, &savepoint));
     if (store->aborts_seen != store->engine.writer.aborts) { /* a commit failed */
         store->aborts_seen = store->engine.writer.aborts;
         store->recent = (struct recent){0};
     }
     *group = push_writer(store, NULL, savepoint);
     return TAGS_OK;
+}
+
+tags_status tags_begin(tags_store *store, tags_group **group)
+{
+    return begin_writing(store, true, group);
+}
+
+tags_status tags_try_begin(tags_store *store, tags_group **group)
+{
+    return begin_writing(store, false, group);
+}
+
+uint64_t tags_version(const tags_group *group)
+{
+    return group->writing ? group->view->pager->group_start : group->view->version;
 }
 
 void tags_yield(tags_store *store)

@@ -61,7 +61,7 @@ static size_t next_edges(tags_group *group, const struct place *source, uint64_t
     return min_u64(count, wanted);
 }
 
-static tags_label public_label(tags_group *group, const struct stored_label *label)
+tags_label public_label(tags_group *group, const struct stored_label *label)
 {
     struct recent *recent = group->recent;
     if (recent->type_line == 0 || (uint32_t)recent->type != label->type) {
@@ -94,7 +94,7 @@ tags_status tags_list_edges(tags_group *group, tags_id source, tags_cursor *curs
                                   min_u64(capacity - total, BATCH), listed);
         for (size_t i = 0; i < found; i++, total++) {
             edges[total].label = public_label(group, &listed[i].holder.label);
-            edges[total].rank = listed[i].hash >> 2;
+            edges[total].rank = listed[i].hash >> RANK_SHIFT;
             edge_describe(group, &listed[i].holder, with_bytes, &edges[total]);
         }
         TRY(group->view->status);

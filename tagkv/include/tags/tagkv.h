@@ -208,6 +208,60 @@ tags_status tagkv_txn_delete(tagkv_txn *txn, tags_bytes key);
 tags_status tagkv_txn_scan(tagkv_txn *txn, tags_cursor *cursor, bool with_values, tagkv_pair *pairs,
                            size_t capacity, size_t *count);
 
+/* ---- Order ---- */
+
+/*
+ * Keys are ordered by their bytes, as by memcmp, with a key before those that it is a prefix of. A
+ * namespace gets an index when order is first asked of it, and until then pays nothing. A snapshot
+ * stores the index, or catches it up, only if it can do so without waiting for a writer; otherwise,
+ * as on a read-only handle, it sorts what the index lacks in memory.
+ */
+
+/* The keys that meet every condition whose `data` is not NULL. Zeroed, it is all keys. */
+typedef struct tagkv_range {
+    tags_bytes prefix;
+    tags_bytes from; /* the key is at least this */
+    tags_bytes to;   /* the key is less than this */
+} tagkv_range;
+
+typedef struct tagkv_cursor tagkv_cursor;
+
+/*
+ * Opens a cursor over the keys in `range`, which is copied and may be NULL. `txn` must stay where
+ * it is while the cursor moves. In a writing transaction, each move sees all the writes before it.
+ */
+tags_status tagkv_cursor_open(tagkv_txn *txn, const tagkv_range *range, bool with_values,
+                              tagkv_cursor **cursor);
+
+/* Frees a cursor, before or after its transaction ends. Accepts NULL. */
+void tagkv_cursor_close(tagkv_cursor *cursor);
+
+/*
+ * Each of these moves the cursor and gives the pair there, whose bytes last until the transaction
+ * ends. If there is none it returns TAGS_NOT_FOUND, and the cursor stands just off that end of its
+ * range. From a new cursor, next goes to the first key and previous to the last.
+ */
+tags_status tagkv_cursor_first(tagkv_cursor *cursor, tagkv_pair *pair);
+tags_status tagkv_cursor_last(tagkv_cursor *cursor, tagkv_pair *pair);
+tags_status tagkv_cursor_next(tagkv_cursor *cursor, tagkv_pair *pair);
+tags_status tagkv_cursor_previous(tagkv_cursor *cursor, tagkv_pair *pair);
+
+/* The same, to the first key in range that is at least `key`. */
+tags_status tagkv_cursor_seek(tagkv_cursor *cursor, tags_bytes key, tagkv_pair *pair);
+
+/* Deletes all the keys in `range`, or none. `range` and `deleted`, their count, may be NULL. */
+tags_status tagkv_delete_range(tagkv *db, const tagkv_range *range, uint64_t *deleted);
+tags_status tagkv_txn_delete_range(tagkv_txn *txn, const tagkv_range *range, uint64_t *deleted);
+
+/* Makes the index or catches it up now, waiting for the writer's turn, so that no cursor has to. */
+tags_status tagkv_build_order(tagkv *db);
+
+/* Deletes the index, so that writes pay nothing for it until order is asked for again. */
+tags_status tagkv_drop_order(tagkv *db);
+
+/* How many keys, at most, the index has yet to put in order: all of them if there is no index. */
+tags_status tagkv_count_unordered(tagkv *db, uint64_t *count);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

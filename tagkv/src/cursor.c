@@ -1,0 +1,234 @@
+/* Ordered cursors: the lanes of a view, merged, and kept within a range. */
+#include "order/lane.h"
+#include "order/view.h"
+#include "transaction.h"
+
+#include <stdlib.h>
+
+enum place {
+    UNPLACED,
+    BEFORE_FIRST,
+    ON_KEY,
+    AFTER_LAST
+};
+
+struct tagkv_cursor {
+    tagkv_txn *txn;
+    bool with_values;
+    tags_bytes low;  /* the least key in range */
+    tags_bytes high; /* the least beyond it; `data` is NULL if there is none */
+    enum place place;
+    tags_bytes
+        key; /* if ON_KEY. Its bytes last as long as the transaction, even if it is deleted */
+
+    bool has_view;
+    uint64_t writes; /* in a writing transaction, the count of them that the view has seen */
+    struct view view;
+    bool aimed; /* the lanes stand just past `key` */
+    struct lane lanes[VIEW_TREES];
+    uint8_t bounds[];
+};
+
+static tags_status check_bytes(tags_bytes bytes)
+{
+    return bytes.data == NULL && bytes.size > 0
+               ? tags_fail(TAGS_INVALID, "bytes have a size but no data")
+               : TAGS_OK;
+}
+
+static tags_bytes copy_to(uint8_t *room, tags_bytes bytes)
+{
+    if (bytes.size > 0) {
+        memcpy(room, bytes.data, bytes.size);
+    }
+    return (tags_bytes){room, bytes.size};
+}
+
+/* The least bytes that follow every key with the prefix. None do if it is all 0xff. */
+static tags_bytes past_prefix(uint8_t *room, tags_bytes prefix)
+{
+    tags_bytes past = copy_to(room, prefix);
+    while (past.size > 0 && ++room[past.size - 1] == 0) {
+        past.size--;
+    }
+    return past.size > 0 ? past : (tags_bytes){NULL, 0};
+}
+
+static void set_bounds(tagkv_cursor *cursor, const tagkv_range *range)
+{
+    bool by_prefix = key_compare(range->prefix, range->from) > 0;
+    cursor->low = copy_to(cursor->bounds, by_prefix ? range->prefix : range->from);
+    uint8_t *room = cursor->bounds + cursor->low.size;
+    cursor->high = past_prefix(room, range->prefix);
+    if (range->to.data != NULL &&
+        (cursor->high.data == NULL || key_compare(range->to, cursor->high) < 0)) {
+        cursor->high = copy_to(room, range->to);
+    }
+}
+
+/* Sees to it that the view is that of the transaction as it is now. */
+static tags_status refresh(tagkv_cursor *cursor)
+{
+    tagkv_txn *txn = cursor->txn;
+    if (txn_group(txn) == NULL) {
+        return tags_fail(TAGS_INVALID, "the transaction has ended");
+    }
+    bool writing = txn_is_writing(txn);
+    if (cursor->has_view && (!writing || cursor->writes == txn->db->shared->writes)) {
+        return TAGS_OK;
+    }
+    cursor->has_view = false;
+    cursor->aimed = false;
+    view_close(&cursor->view);
+    TRY(explain_read(view_open(txn, &cursor->view)));
+    cursor->writes = writing ? txn->db->shared->writes : 0;
+    cursor->has_view = true;
+    return TAGS_OK;
+}
+
+tags_status tagkv_cursor_open(tagkv_txn *txn, const tagkv_range *range, bool with_values,
+                              tagkv_cursor **cursor)
+{
+    const tagkv_range all = {0};
+    range = range == NULL ? &all : range;
+    *cursor = NULL;
+    TRY(check_bytes(range->prefix));
+    TRY(check_bytes(range->from));
+    TRY(check_bytes(range->to));
+    tagkv_cursor *opened =
+        malloc(sizeof *opened + 2 * range->prefix.size + range->from.size + range->to.size);
+    if (opened == NULL) {
+        return tags_fail(TAGS_NO_MEMORY, "no memory for a cursor");
+    }
+    memset(opened, 0, offsetof(tagkv_cursor, lanes));
+    opened->txn = txn;
+    opened->with_values = with_values;
+    set_bounds(opened, range);
+    tags_status status = refresh(opened);
+    if (status != TAGS_OK) {
+        tagkv_cursor_close(opened);
+        return status;
+    }
+    *cursor = opened;
+    return TAGS_OK;
+}
+
+void tagkv_cursor_close(tagkv_cursor *cursor)
+{
+    if (cursor != NULL) {
+        view_close(&cursor->view);
+        free(cursor);
+    }
+}
+
+/* Stands just before `key`, or with `past` so that a step in that direction passes it over. */
+static tags_status aim(tagkv_cursor *cursor, tags_bytes key, bool backward, bool past)
+{
+    const struct view *view = &cursor->view;
+    cursor->aimed = false;
+    for (size_t i = 0; i < VIEW_TREES; i++) {
+        struct lane *lane = &cursor->lanes[i];
+        const tags_edge *pair = NULL;
+        TRY(lane_aim(&view->order, &view->roots[i], key, backward, lane));
+        if (past && !backward) {
+            TRY(lane_peek(&view->order, lane, &pair));
+            lane->next += pair != NULL && key_compare(pair->label.name, key) == 0;
+        }
+    }
+    return TAGS_OK;
+}
+
+/* Takes the nearer of the lanes' pairs, or gives NULL. */
+static tags_status take(tagkv_cursor *cursor, bool backward, const tags_edge **pair)
+{
+    const tags_edge *stored = NULL;
+    const tags_edge *recent = NULL;
+    TRY(lane_peek(&cursor->view.order, &cursor->lanes[0], &stored));
+    TRY(lane_peek(&cursor->view.order, &cursor->lanes[1], &recent));
+    int side = recent == NULL ? -1 : 1;
+    if (stored != NULL && recent != NULL) {
+        side = backward ? key_compare(recent->label.name, stored->label.name)
+                        : key_compare(stored->label.name, recent->label.name);
+    }
+    cursor->lanes[0].next += side <= 0;
+    cursor->lanes[1].next += side >= 0;
+    *pair = side <= 0 ? stored : recent;
+    return TAGS_OK;
+}
+
+static bool is_beyond(const tagkv_cursor *cursor, tags_bytes key, bool backward)
+{
+    return backward ? key_compare(key, cursor->low) < 0
+                    : cursor->high.data != NULL && key_compare(key, cursor->high) >= 0;
+}
+
+/* Moves on from where the lanes stand. A failure leaves the cursor's place as it was. */
+static tags_status step(tagkv_cursor *cursor, bool backward, tagkv_pair *pair)
+{
+    const tags_edge *next = NULL;
+    cursor->aimed = false;
+    TRY(take(cursor, backward, &next));
+    if (next == NULL || is_beyond(cursor, next->label.name, backward)) {
+        cursor->place = backward ? BEFORE_FIRST : AFTER_LAST;
+        return TAGS_NOT_FOUND;
+    }
+    tags_bytes value = cursor->with_values ? next->bytes : (tags_bytes){NULL, 0};
+    if (cursor->with_values && value.data == NULL) { /* too large to read ahead */
+        TRY(tags_read(cursor->view.order.group, next->dest, VALUE_MAGIC, &value));
+    }
+    cursor->place = ON_KEY;
+    cursor->key = next->label.name;
+    cursor->aimed = true;
+    *pair = (tagkv_pair){next->label.name, value, true};
+    return TAGS_OK;
+}
+
+static tags_status start_at(tagkv_cursor *cursor, tags_bytes key, bool backward, tagkv_pair *pair)
+{
+    *pair = (tagkv_pair){0};
+    TRY(refresh(cursor));
+    TRY(aim(cursor, key, backward, false));
+    return step(cursor, backward, pair);
+}
+
+tags_status tagkv_cursor_first(tagkv_cursor *cursor, tagkv_pair *pair)
+{
+    return start_at(cursor, cursor->low, false, pair);
+}
+
+tags_status tagkv_cursor_last(tagkv_cursor *cursor, tagkv_pair *pair)
+{
+    return start_at(cursor, cursor->high, true, pair);
+}
+
+tags_status tagkv_cursor_seek(tagkv_cursor *cursor, tags_bytes key, tagkv_pair *pair)
+{
+    TRY(check_bytes(key));
+    return start_at(cursor, key_compare(key, cursor->low) > 0 ? key : cursor->low, false, pair);
+}
+
+static tags_status move(tagkv_cursor *cursor, bool backward, tagkv_pair *pair)
+{
+    *pair = (tagkv_pair){0};
+    TRY(refresh(cursor));
+    if (cursor->place == (backward ? BEFORE_FIRST : AFTER_LAST)) {
+        return TAGS_NOT_FOUND;
+    }
+    if (cursor->place != ON_KEY) {
+        return start_at(cursor, backward ? cursor->high : cursor->low, backward, pair);
+    }
+    if (!cursor->aimed || cursor->lanes[0].backward != backward) {
+        TRY(aim(cursor, cursor->key, backward, true));
+    }
+    return step(cursor, backward, pair);
+}
+
+tags_status tagkv_cursor_next(tagkv_cursor *cursor, tagkv_pair *pair)
+{
+    return move(cursor, false, pair);
+}
+
+tags_status tagkv_cursor_previous(tagkv_cursor *cursor, tagkv_pair *pair)
+{
+    return move(cursor, true, pair);
+}

@@ -1,0 +1,9 @@
+#ifndef TAGKV_ORDER_CHECK_H
+#define TAGKV_ORDER_CHECK_H
+
+#include "mark.h"
+
+/* Verifies the invariants of tree.h and index.h. TAGS_DAMAGED comes with a message of which. */
+tags_status order_check(const struct order *order);
+
+#endif
