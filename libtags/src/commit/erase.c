@@ -29,7 +29,7 @@ tags_status erase_gather(struct flusher *flusher, struct harvest *harvest, uint6
     struct pager *pager = flusher->pager;
     harvest->oldest = undo_pin(&pager->undo, &pager->readers);
     harvest->count = 0;
-    struct view view = {pager, flusher_appended(flusher).version, TAGS_OK};
+    struct view view = {.pager = pager, .version = flusher_appended(flusher).version};
     struct heap_usage usage;
     pager_read(&view, ROOT_USAGE, &usage);
     harvest->dead_bytes = usage.dead_bytes;

@@ -107,7 +107,7 @@ tags_status tags_begin_read(tags_store *store, tags_group **group)
         *reader = (tags_group){.store = store,
                                .view = &reader->own_view,
                                .index = slot,
-                               .own_view = {pager, version, TAGS_OK},
+                               .own_view = {pager, version, TAGS_OK, reader->own_view.node_bytes},
                                .recent = &reader->own_recent};
     }
     reader->session = NULL;

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define LONGEST_PREFETCH (20 * LINE_BYTES) /* from there on the processor sees the pattern */
+
 /* Where the parts of a node lie: head, wide head, label, the pieces' checksums, data. */
 struct layout {
     uint64_t label;
@@ -130,6 +132,7 @@ static inline bool decode(const struct view *view, uint64_t address, struct node
 bool node_load(struct view *view, uint64_t address, struct node *node)
 {
     if (view->status == TAGS_OK && decode(view, address, node)) {
+        view->node_bytes = node->total_size <= PAGE_BYTES ? (uint32_t)node->total_size : 0;
         return true;
     }
     view_damaged(view, "node", offset_in(address));
@@ -172,5 +175,11 @@ void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t cou
     for (size_t i = 0; i < count; i++) {
         prefetch(map + offsets[i] + LINE_BYTES);
         prefetch(map + offsets[i] + 2 * LINE_BYTES - 1);
+    }
+    uint64_t guess = min_u64(view->node_bytes, LONGEST_PREFETCH);
+    for (size_t i = 0; guess > 2 * LINE_BYTES && i < count; i++) {
+        for (uint64_t at = 3 * LINE_BYTES - 1; at < guess + LINE_BYTES - 1; at += LINE_BYTES) {
+            prefetch(map + offsets[i] + at);
+        }
     }
 }

@@ -148,7 +148,7 @@ tags_status tags_get_stats(tags_store *store, tags_stats *stats)
     struct heap_usage heap;
     struct pool_root pool;
     TRY(tags_begin_read(store, &group));
-    struct view view = {group->view->pager, group->view->version, TAGS_OK};
+    struct view view = {.pager = group->view->pager, .version = group->view->version};
     pager_read(&view, ROOT_USAGE, &heap);
     pager_read(&view, ROOT_POOL, &pool);
     *stats = (tags_stats){.format_version = FORMAT_VERSION,

@@ -89,7 +89,7 @@ static size_t list_slots(uint64_t page, const struct slab *slab, uint64_t low, u
 size_t heap_list_dead(struct view *view, uint64_t number, uint64_t oldest, struct cells *cells)
 {
     /* The history of a line that compaction has moved meanwhile is that of some other line. */
-    struct view then = {view->pager, oldest, TAGS_OK};
+    struct view then = {.pager = view->pager, .version = oldest};
     if (chunk_line(&then, number) != chunk_line(view, number)) {
         return 0;
     }

@@ -56,7 +56,8 @@ struct pager {
 struct view {
     struct pager *pager;
     uint64_t version;
-    tags_status status; /* of the first failure */
+    tags_status status;  /* of the first failure */
+    uint32_t node_bytes; /* of the latest small node: a guess at how much of the next to prefetch */
 };
 
 /* `pager` must be zeroed. */
