@@ -30,7 +30,7 @@ volume volume_attach(uint64_t size)
     assert_true(control >= 0 && backing >= 0);
     assert_int_equal(ftruncate(backing, (off_t)size), 0);
     struct loop_config config = {.fd = (uint32_t)backing, .info.lo_flags = LO_FLAGS_AUTOCLEAR};
-    volume device;
+    volume device = {.backing_fd = backing};
     for (;;) {
         snprintf(device.path, sizeof device.path, "/dev/loop%d", ioctl(control, LOOP_CTL_GET_FREE));
         device.fd = open(device.path, O_RDWR | O_CLOEXEC);
@@ -41,7 +41,6 @@ volume volume_attach(uint64_t size)
         assert_int_equal(errno, EBUSY); /* another process was quicker */
         close(device.fd);
     }
-    close(backing);
     close(control);
     return device;
 }
@@ -49,7 +48,9 @@ volume volume_attach(uint64_t size)
 void volume_detach(volume *device)
 {
     close(device->fd);
+    close(device->backing_fd);
     device->fd = -1;
+    device->backing_fd = -1;
 }
 
 void volume_mount_ext4(const volume *device, const char *folder)
@@ -61,6 +62,11 @@ void volume_mount_ext4(const volume *device, const char *folder)
                      0);
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+    volume_mount(device, folder);
+}
+
+void volume_mount(const volume *device, const char *folder)
+{
     assert_int_equal(mkdir(folder, 0700), 0);
     assert_return_code(mount(device->path, folder, "ext4", 0, NULL), errno);
 }

@@ -6,6 +6,7 @@
 
 typedef struct volume {
     int fd; /* keeps the device attached */
+    int backing_fd;
     char path[32];
 } volume;
 
@@ -18,6 +19,9 @@ void volume_detach(volume *device);
 
 /* Makes an ext4 file system on the device, and mounts it on a new folder. */
 void volume_mount_ext4(const volume *device, const char *folder);
+
+/* Mounts the one that the device holds already, which replays its journal if need be. */
+void volume_mount(const volume *device, const char *folder);
 void volume_unmount(const char *folder);
 
 #endif

@@ -1,6 +1,6 @@
 add_library(power-simulator OBJECT
-            cache.c calls.c coroutine.c cuts.c disk.c driver.c ledger.c main.c secrets.c threads.c
-            trial.c graph_edits.c graph_model.c graph_workload.c)
+            cache.c calls.c coroutine.c cuts.c disk.c driver.c ledger.c main.c secrets.c tally.c
+            threads.c trial.c graph_edits.c graph_model.c graph_workload.c)
 target_include_directories(power-simulator PRIVATE ${TAGS_XXHASH_INCLUDE})
 target_link_libraries(power-simulator PUBLIC tags)
 # The linker can redirect only calls that are still undefined when it sees them.
@@ -9,9 +9,10 @@ set_target_properties(power-simulator PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RE
 foreach(source calls.c threads.c)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(STRINGS ${source} lines REGEX "^WRAP\\(")
-    list(TRANSFORM lines REPLACE "^WRAP\\([^,]*, ([a-z0-9_]+),.*" "LINKER:--wrap=\\1")
-    target_link_options(power-simulator INTERFACE ${lines})
+    list(TRANSFORM lines REPLACE "^WRAP\\([^,]*, ([a-z0-9_]+),.*" "-Wl,--wrap=\\1")
+    list(APPEND wraps ${lines})
 endforeach()
+target_link_options(power-simulator INTERFACE ${wraps})
 
 add_executable(test_power)
 target_link_libraries(test_power PRIVATE power-simulator ${TAGS_MALLOC})
@@ -23,4 +24,19 @@ elseif(TAGS_SANITIZE)
 else()
     add_test(NAME power COMMAND test_power --images 10000)
 endif()
-set_tests_properties(power PROPERTIES SKIP_RETURN_CODE 77)
+
+add_executable(test_ext4 test_ext4.c secrets.c)
+target_link_libraries(test_ext4 PRIVATE test-support)
+target_include_directories(test_ext4 PRIVATE ..)
+add_test(NAME power-ext4 COMMAND test_ext4)
+set_tests_properties(power power-ext4 PROPERTIES SKIP_RETURN_CODE 77)
+
+if(NOT TAGS_SANITIZE)
+    # What mutate.sh needs to link the simulator to a library of its own making.
+    string(JOIN "\n" arguments "$<JOIN:$<TARGET_OBJECTS:power-simulator>,\n>" ${wraps}
+           ${TAGS_XXHASH} ${OPENSSL_CRYPTO_LIBRARY} ${TAGS_MALLOC})
+    file(GENERATE OUTPUT link-arguments CONTENT "${arguments}\n")
+    add_test(NAME power-mutations
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/mutate.sh ${PROJECT_BINARY_DIR} --quick)
+    set_tests_properties(power-mutations PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -26,6 +26,7 @@ enum role {
 static enum role roles[MAX_DESCRIPTORS];
 static const struct observer *observer;
 static bool is_mapped;
+static bool starved;
 static size_t syncs;
 static size_t failing_sync;
 static size_t slowest_sync_us;
@@ -36,6 +37,7 @@ void calls_start(struct disk *disk, const struct observer *new_observer)
     observer = new_observer;
     syncs = 0;
     failing_sync = 0;
+    starved = false;
     slowest_sync_us = one_in(2) ? 200 : 20000;
 }
 
@@ -52,6 +54,16 @@ bool calls_sync_will_fail(void)
 bool calls_sync_has_failed(void)
 {
     return failing_sync != 0 && syncs >= failing_sync;
+}
+
+void calls_starve(void)
+{
+    starved = true;
+}
+
+bool calls_are_starved(void)
+{
+    return starved;
 }
 
 static enum role role_of(int fd)
@@ -350,6 +362,13 @@ WRAP(off_t, lseek, int fd, off_t offset, int whence)
         }
     }
     return refuse(ENXIO);
+}
+
+/* ---- Memory and chance ---- */
+
+WRAP(void *, realloc, void *memory, size_t size)
+{
+    return starved && size > PAGE_BYTES ? NULL : real_realloc(memory, size);
 }
 
 WRAP(int, getentropy, void *buffer, size_t size)

@@ -25,4 +25,8 @@ void calls_fail_sync(size_t nth);
 bool calls_sync_will_fail(void);
 bool calls_sync_has_failed(void);
 
+/* Has every realloc of more than a page fail from now on, which keeps the eraser from working. */
+void calls_starve(void);
+bool calls_are_starved(void);
+
 #endif

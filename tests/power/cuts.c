@@ -5,7 +5,11 @@
 
 #include <string.h>
 
-#define MAX_KINDS 512
+#define MAX_KINDS 1024
+
+/* So that a long job, such as a compaction, gets more cuts than a short one. */
+#define SYNCS_PER_KIND 8
+#define BUSY_KINDS 100
 
 /* The store's roots lie in the first region, and its journal starts in the second. */
 #define REGION_PAGES (256 * KIB / PAGE_BYTES)
@@ -54,7 +58,8 @@ static unsigned shape_of(const struct disk *disk)
 
 static bool is_of_kind(const struct kind *kind, const char *event, unsigned shape)
 {
-    return kind->shape == shape && strcmp(kind->cut.event, event) == 0 &&
+    bool is_full = shape != 0 && kind->moments >= SYNCS_PER_KIND && kind_count < MAX_KINDS / 2;
+    return !is_full && kind->shape == shape && strcmp(kind->cut.event, event) == 0 &&
            strcmp(kind->cut.activity, threads_activity()) == 0;
 }
 
@@ -87,6 +92,7 @@ void cuts_offer(const char *event)
 
 size_t cuts_choose(const struct cut **cuts)
 {
+    wanted += kind_count > BUSY_KINDS ? kind_count / 3 : 0;
     struct cut *chosen = trial_take(wanted * sizeof *chosen);
     size_t count = 0;
     while (count < wanted && kind_count > 0) {

@@ -16,7 +16,7 @@ struct cut {
     const struct promises *promises;
 };
 
-/* Forgets the moments so far. Up to `wanted` of those to come will be chosen. */
+/* Forgets the moments so far. `wanted` of those to come are chosen, or more if they are many. */
 void cuts_start(size_t wanted);
 void cuts_offer(const char *event);
 void cuts_stop(void);

@@ -107,16 +107,19 @@ static const struct style {
     const char *description;
     enum fate usual;
     size_t exceptions; /* about so many pages meet some other fate */
+    bool by_runs;      /* each run of neighbouring pages is instead lost or kept as one */
 } styles[] = {
-    {"all unsynced writes lost", LOST, 0},
-    {"all unsynced writes kept", KEPT, 0},
-    {"a few unsynced writes kept", LOST, 3},
-    {"an unsynced write lost or torn", KEPT, 1},
-    {"a few unsynced writes lost or torn", KEPT, 3},
-    {"many unsynced writes lost or torn", KEPT, 16},
-    {"pages reordered", ANY_VERSION, 0},
-    {"sectors reordered", TORN_BETWEEN_SECTORS, 0},
-    {"sectors torn", TORN_WITHIN_SECTORS, 0},
+    {"all unsynced writes lost", LOST, 0, false},
+    {"all unsynced writes kept", KEPT, 0, false},
+    {"a few unsynced writes kept", LOST, 3, false},
+    {"an unsynced write lost or torn", KEPT, 1, false},
+    {"a few unsynced writes lost or torn", KEPT, 3, false},
+    {"many unsynced writes lost or torn", KEPT, 16, false},
+    {"runs of pages reordered", KEPT, 0, true},
+    {"runs of pages reordered, and a page torn", KEPT, 1, true},
+    {"pages reordered", ANY_VERSION, 0, false},
+    {"sectors reordered", TORN_BETWEEN_SECTORS, 0, false},
+    {"sectors torn", TORN_WITHIN_SECTORS, 0, false},
 };
 
 static const struct version *any_version(const struct history *history)
@@ -179,11 +182,14 @@ const char *disk_cut_power(struct disk *disk)
     for (size_t i = 0; i < disk->page_count; i++) {
         unsettled += !history_is_settled(&disk->pages[i].history);
     }
+    enum fate usual = style->usual;
     for (size_t i = 0; i < disk->page_count; i++) {
         struct history *history = &disk->pages[i].history;
         if (!history_is_settled(history)) {
             bool exception = random_below(unsettled) < style->exceptions;
-            meet_fate(history, exception ? (enum fate)random_below(FATES) : style->usual);
+            meet_fate(history, exception ? (enum fate)random_below(FATES) : usual);
+        } else if (style->by_runs) {
+            usual = one_in(2) ? LOST : KEPT;
         }
     }
     return style->description;

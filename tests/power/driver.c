@@ -3,8 +3,10 @@
 #include "cache.h"
 #include "calls.h"
 #include "cuts.h"
+#include "tally.h"
 #include "threads.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define FIRST_CUTS 32
@@ -16,12 +18,15 @@ enum crash {
     FAILED_SYNC, /* the store was closed, but some pages never reached the disk */
 };
 
+static const char *const crash_names[] = {"power cut", "kill", "failed sync"};
+
 struct life {
     size_t depth;
     size_t oldest; /* the first commit that the store may be at */
     size_t steps;
     size_t cuts;
     bool recovery_fails;
+    bool decays;
     bool relaxed;
 };
 
@@ -36,18 +41,6 @@ static void note_failed_sync(void)
 
 static const struct observer observer = {cuts_offer, ledger_check_blank, note_failed_sync};
 
-static void tally(const char *name)
-{
-    size_t i = 0;
-    while (i < results->tally_count && strcmp(results->tallies[i].name, name) != 0) {
-        i++;
-    }
-    require(i < MAX_TALLIES, "too many tallies");
-    results->tally_count += i == results->tally_count;
-    results->tallies[i].name = name;
-    results->tallies[i].images++;
-}
-
 static void report_damage(void *context, const char *what)
 {
     (void)context;
@@ -57,7 +50,7 @@ static void report_damage(void *context, const char *what)
 static void check(tags_store *store)
 {
     tags_status status = tags_check(store, report_damage, NULL);
-    ledger_must(calls_sync_has_failed() ? TAGS_OK : status, "tags_check");
+    ledger_must(calls_sync_has_failed() || calls_are_starved() ? TAGS_OK : status, "tags_check");
 }
 
 static tags_options options_for(const struct life *life)
@@ -70,7 +63,7 @@ static tags_options options_for(const struct life *life)
 }
 
 /* Finds which commit the store is at, without changing it. */
-static const struct commit *inspect(const struct life *life)
+static const struct commit *inspect(const struct life *life, size_t oldest)
 {
     tags_options options = options_for(life);
     options.read_only = true;
@@ -78,15 +71,52 @@ static const struct commit *inspect(const struct life *life)
     ledger_check_erased();
     MUST(workload->open(STORE_PATH, &options, &store));
     check(store);
-    const struct commit *commit = ledger_match(life->oldest, workload->digest_store(store));
+    const struct commit *commit = ledger_match(oldest, workload->digest_store(store));
     MUST(workload->close(store));
     return commit;
+}
+
+/*
+ * Recovery may give up a commit whose node has decayed, but not one that it has begun to apply:
+ * the store must be whole once the byte is put right.
+ */
+static void recover_with_decay(const struct life *life, const struct commit *commit)
+{
+    struct secrets live = {0};
+    struct secrets newest = {0};
+    workload->list_secrets(commit->state, &live);
+    secret number = MAX_SECRETS - 1;
+    while (number > 0 && !secrets_have(&live, number)) {
+        number--;
+    }
+    secrets_add(&newest, number);
+    const uint8_t *byte = secrets_find(&newest, cache_bytes(), disk_size(cache_disk()));
+    if (byte == NULL) {
+        return;
+    }
+    size_t offset = (size_t)(byte - cache_bytes());
+    const uint8_t sound = *byte;
+    const uint8_t decayed = sound ^ 1;
+    trial_note("byte %zu decays", offset);
+    cuts_stop();
+    cache_write(offset, &decayed, 1);
+    tags_options options = options_for(life);
+    tags_store *store = NULL;
+    MUST(workload->open(STORE_PATH, &options, &store));
+    MUST(workload->close(store));
+    if (*byte == decayed) {
+        cache_write(offset, &sound, 1);
+    }
+    inspect(life, 0);
 }
 
 static void plan_trouble(const struct life *life, struct disk *disk)
 {
     if (life->depth < DEEPEST && !calls_sync_will_fail() && one_in(life->depth == 0 ? 16 : 6)) {
         calls_fail_sync(random_between(1, 2 * life->steps));
+    } else if (one_in(24)) {
+        trial_note("memory runs short");
+        calls_starve();
     }
     if (one_in(5)) {
         disk->capacity = disk_allocated(disk) + random_below(one_in(2) ? 100 : 600);
@@ -98,7 +128,12 @@ static void plan_trouble(const struct life *life, struct disk *disk)
 
 static void use_store(const struct life *life)
 {
-    const struct commit *commit = life->depth == 0 ? ledger_promises()->newest : inspect(life);
+    const struct commit *commit =
+        life->depth == 0 ? ledger_promises()->newest : inspect(life, life->oldest);
+    if (life->decays) {
+        recover_with_decay(life, commit);
+        return;
+    }
     tags_options options = options_for(life);
     tags_store *store = NULL;
     if (life->recovery_fails) {
@@ -121,6 +156,8 @@ static void use_store(const struct life *life)
     if (life->steps > 0) {
         plan_trouble(life, cache_disk());
         workload->work(store, life->steps);
+        threads_set_activity("check");
+        check(store);
     } else if (!one_in(4)) {
         cuts_stop(); /* or the closing of idle stores would take a third of the images */
     }
@@ -165,21 +202,32 @@ static struct life plan_life(const struct life *parent, const struct cut *cut, e
     life.steps = one_in(8) ? random_between(1, 12) : 0;
     if (how != POWER_CUT) {
         life.cuts = 2; /* the disk is yet to be put to the test */
-    } else if (one_in(life.steps > 0 ? 2 : 12)) {
+    } else if (one_in(life.steps > 0 || strcmp(cut->event, "synced write") == 0 ? 3 : 16)) {
         life.cuts = 3;
     }
+    life.decays = how == POWER_CUT && strcmp(cut->activity, "recovery") == 0 && one_in(6);
     life.recovery_fails = life.depth < DEEPEST && one_in(50);
     return life;
 }
 
+static void tally_crash(const struct cut *cut, enum crash how)
+{
+    char name[64];
+    snprintf(name, sizeof name, "crashes by %s", crash_names[how]);
+    tally_add(name);
+    snprintf(name, sizeof name, "crashes during %s", cut->activity);
+    tally_add(name);
+    snprintf(name, sizeof name, "crashes at a %s", cut->event);
+    tally_add(name);
+}
+
 static void crash(const struct life *parent, const struct cut *cut, enum crash how)
 {
-    static const char *const names[] = {"power cut", "kill", "failed sync"};
     size_t mark = trial_mark();
     struct disk *disk = disk_thaw(cut->disk);
     struct promises *promises = trial_copy(cut->promises, sizeof *promises);
     struct life life = plan_life(parent, cut, how);
-    trial_note("%s during %s, at a %s; commits %zu to %zu may be the last", names[how],
+    trial_note("%s during %s, at a %s; commits %zu to %zu may be the last", crash_names[how],
                cut->activity, cut->event, life.oldest, promises->newest->number);
     promises->returned = life.oldest;
     if (how == POWER_CUT) {
@@ -189,8 +237,7 @@ static void crash(const struct life *parent, const struct cut *cut, enum crash h
     }
     if (disk->named) {
         results->images++;
-        tally(names[how]);
-        tally(cut->activity);
+        tally_crash(cut, how);
         live(&life, disk, promises);
     } else if (promises->created) {
         trial_fail("the store has lost its name");

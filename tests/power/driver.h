@@ -8,18 +8,9 @@
 
 #include "workload.h"
 
-#define MAX_TALLIES 64
-
-struct tally {
-    const char *name;
-    size_t images;
-};
-
 struct results {
     size_t images;
     uint64_t fingerprint; /* of the disks that the lives ended with */
-    size_t tally_count;
-    struct tally tallies[MAX_TALLIES]; /* by what was going on at the crash */
 };
 
 /* Adds to `results`, or exits if a promise is broken. */

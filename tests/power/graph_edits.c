@@ -15,16 +15,29 @@ bool edit_start(struct draft *draft)
                            : tags_create_edge_type(draft->group, TYPE_NAME, &draft->type));
 }
 
+static bool add_snode(struct draft *draft, size_t edge, unsigned mode, tags_id *snode)
+{
+    tags_label label = tags_numbered(draft->type, edge);
+    return WORKED(tags_create_snode(draft->group, mode, snode)) &&
+           WORKED(tags_create_edge(draft->group, draft->root, label, *snode));
+}
+
+static bool drop_snode(struct draft *draft, size_t edge, tags_id snode)
+{
+    tags_label label = tags_numbered(draft->type, edge);
+    return WORKED(tags_delete_edge(draft->group, draft->root, label)) &&
+           WORKED(tags_drop_snode(draft->group, snode));
+}
+
 static bool open_folder(struct draft *draft, size_t number, tags_id *snode)
 {
     struct folder *folder = &draft->graph.folders[number];
-    tags_label label = tags_numbered(draft->type, number);
     if (folder->mode != 0) {
+        tags_label label = tags_numbered(draft->type, number);
         return WORKED(tags_get_dest(draft->group, draft->root, label, snode));
     }
     folder->mode = one_in(2) ? TAGS_DEFAULT_MODE : TAGS_READ | TAGS_WRITE;
-    return WORKED(tags_create_snode(draft->group, folder->mode, snode)) &&
-           WORKED(tags_create_edge(draft->group, draft->root, label, *snode));
+    return add_snode(draft, number, folder->mode, snode);
 }
 
 static void forget_value(struct graph *graph, const struct folder *folder, const struct item *item)
@@ -124,9 +137,36 @@ bool edit_drop(struct draft *draft, size_t number)
         forget_value(&draft->graph, folder, &folder->items[i]);
     }
     *folder = (struct folder){0};
-    return WORKED(
-               tags_delete_edge(draft->group, draft->root, tags_numbered(draft->type, number))) &&
-           WORKED(tags_drop_snode(draft->group, snode));
+    return drop_snode(draft, number, snode);
+}
+
+bool edit_crowd(struct draft *draft, size_t count)
+{
+    struct crowd *crowd = &draft->graph.crowd;
+    tags_group *group = draft->group;
+    tags_label edge = tags_numbered(draft->type, CROWD_EDGE);
+    tags_id snode;
+    if (!(crowd->value != 0 ? WORKED(tags_get_dest(group, draft->root, edge, &snode))
+                            : add_snode(draft, CROWD_EDGE, TAGS_DEFAULT_MODE, &snode))) {
+        return false;
+    }
+    if (count == 0) {
+        *crowd = (struct crowd){0};
+        return drop_snode(draft, CROWD_EDGE, snode);
+    }
+    uint8_t value[12 * MARKER_BYTES];
+    crowd->value = crowd->value != 0 ? crowd->value : ledger_new_secret();
+    secret_spell((secret)crowd->value, value, sizeof value);
+    bool worked = true;
+    while (worked && crowd->count < count) {
+        tags_label label = tags_numbered(draft->type, crowd->count++);
+        tags_bytes bytes = {value, random_between(MARKER_BYTES, sizeof value)};
+        worked = WORKED(tags_put_leaf(group, snode, label, 0, bytes, NULL));
+    }
+    while (worked && crowd->count > count) {
+        worked = WORKED(tags_delete_edge(group, snode, tags_numbered(draft->type, --crowd->count)));
+    }
+    return worked;
 }
 
 bool edit_churn(struct draft *draft)

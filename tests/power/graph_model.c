@@ -45,6 +45,26 @@ static void read_folder(tags_group *group, tags_id snode, struct folder *folder)
     }
 }
 
+/* Its leaves are numbered from 0. */
+static void read_crowd(tags_group *group, tags_id snode, struct crowd *crowd)
+{
+    tags_info info;
+    MUST(tags_get_info(group, snode, &info));
+    for (tags_cursor cursor = {0}; !cursor.done;) {
+        tags_edge edges[ITEMS];
+        size_t count = 0;
+        MUST(tags_list_edges(group, snode, &cursor, true, edges, COUNT(edges), &count));
+        for (size_t i = 0; i < count; i++) {
+            secret value = secret_read(edges[i].bytes.data, edges[i].bytes.size);
+            if (edges[i].label.number >= info.edges ||
+                (crowd->count > 0 && value != crowd->value)) {
+                trial_fail("the store holds a leaf that was never written");
+            }
+            *crowd = (struct crowd){value, crowd->count + 1};
+        }
+    }
+}
+
 uint64_t graph_digest_group(tags_group *group)
 {
     struct graph graph = {0};
@@ -54,16 +74,20 @@ uint64_t graph_digest_group(tags_group *group)
     ledger_must(graph.has_type ? status : TAGS_OK, "tags_find_edge_type");
 
     tags_id root;
-    tags_edge edges[FOLDERS + 1];
+    tags_edge edges[CROWD_EDGE + 2];
     tags_cursor cursor = {0};
     size_t count = 0;
     MUST(tags_root(group, &root));
     MUST(tags_list_edges(group, root, &cursor, false, edges, COUNT(edges), &count));
     for (size_t i = 0; i < count; i++) {
-        if (edges[i].label.number >= FOLDERS) {
+        uint64_t number = edges[i].label.number;
+        if (number < FOLDERS) {
+            read_folder(group, edges[i].dest, &graph.folders[number]);
+        } else if (number == CROWD_EDGE) {
+            read_crowd(group, edges[i].dest, &graph.crowd);
+        } else {
             trial_fail("the store holds a folder that was never made");
         }
-        read_folder(group, edges[i].dest, &graph.folders[edges[i].label.number]);
     }
     return graph_digest_state(&graph);
 }
@@ -80,12 +104,13 @@ uint64_t graph_digest_store(tags_store *store)
 uint64_t graph_digest_state(const void *state)
 {
     const struct graph *graph = state;
-    return XXH3_64bits_withSeed(graph->folders, sizeof graph->folders, graph->has_type);
+    return XXH3_64bits(&graph->has_type, sizeof *graph - offsetof(struct graph, has_type));
 }
 
 void graph_list_secrets(const void *state, struct secrets *live)
 {
     const struct graph *graph = state;
+    secrets_add(live, (secret)graph->crowd.value);
     for (const struct folder *folder = graph->folders; folder < graph->folders + FOLDERS;
          folder++) {
         for (size_t i = 0; i < ITEMS; i++) {

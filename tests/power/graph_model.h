@@ -8,6 +8,7 @@
 #include "workload.h"
 
 #define FOLDERS 4
+#define CROWD_EDGE FOLDERS
 #define ITEMS 128
 #define TYPE_NAME "item"
 #define NODE_MAGIC 7 /* tells a plain node from a leaf */
@@ -24,9 +25,16 @@ struct folder {
     struct item items[ITEMS];
 };
 
+/* One more s-node, with enough equal leaves that its table has several segments. */
+struct crowd {
+    uint32_t value; /* or 0, if there is no crowd */
+    uint32_t count;
+};
+
 struct graph {
-    struct secrets stained;
-    uint32_t has_type;
+    struct secrets stained; /* the digest covers all the rest */
+    uint64_t has_type;
+    struct crowd crowd;
     struct folder folders[FOLDERS];
 };
 

@@ -1,11 +1,14 @@
 /* A workload of libtags' own API. Each life draws its habits, so that lives differ widely. */
 #include "graph_edits.h"
 #include "ledger.h"
+#include "tally.h"
 #include "threads.h"
 
 #include <pthread.h>
 
 #define DEEPEST_NESTING 3
+#define SHRANK_INDEX "compactions that shrank the index"
+#define SHRANK_FILE "compactions that gave space back"
 
 struct habits {
     size_t folders;
@@ -17,12 +20,12 @@ struct habits {
 };
 
 struct worker {
-    tags_store *store;
     size_t steps;
     tags_group *reader; /* held open across steps, or NULL */
     uint64_t reader_digest;
 };
 
+static tags_store *store;
 static struct habits habits;
 static size_t open_readers;
 static bool has_company; /* a second worker may open a reader at any time */
@@ -53,9 +56,7 @@ static bool readers_may_be_open(void)
 
 /* ---- Groups ---- */
 
-typedef bool filler(struct worker *worker, struct draft *draft, size_t depth);
-
-static bool fill_at_random(struct worker *worker, struct draft *draft, size_t depth);
+static bool fill_at_random(struct draft *draft);
 
 static void abort_draft(struct draft *draft, secret first, const char *activity)
 {
@@ -65,24 +66,25 @@ static void abort_draft(struct draft *draft, secret first, const char *activity)
     ledger_aborted(first, end);
 }
 
-static bool nest(struct worker *worker, struct draft *outer, size_t depth)
+static bool nest(struct draft *outer)
 {
     struct draft inner = *outer;
+    inner.depth++;
     secret first = ledger_next_secret();
     MUST(tags_begin_nested(outer->group, &inner.group));
-    if (fill_at_random(worker, &inner, depth + 1) && one_in(2)) {
+    if (fill_at_random(&inner) && one_in(2)) {
         MUST(tags_commit(inner.group));
         outer->graph = inner.graph;
         return true;
     }
     abort_draft(&inner, first, "nested abort");
     if (one_in(4)) {
-        ledger_sync(worker->store, readers_may_be_open());
+        ledger_sync(store, readers_may_be_open());
     }
     return !ledger_stopped();
 }
 
-static bool edit_at_random(struct worker *worker, struct draft *draft, size_t depth)
+static bool edit_at_random(struct draft *draft)
 {
     size_t folder = random_below(habits.folders);
     size_t item = random_below(habits.items);
@@ -94,58 +96,86 @@ static bool edit_at_random(struct worker *worker, struct draft *draft, size_t de
     if (choice < 8) {
         return edit_toggle_secure(draft, folder);
     }
-    if (choice < 16 && depth < DEEPEST_NESTING) {
-        return nest(worker, draft, depth);
+    if (choice < 16 && draft->depth < DEEPEST_NESTING) {
+        return nest(draft);
     }
     return choice < 70 ? edit_delete(draft, folder, item)
                        : edit_put(draft, folder, item, draw_size());
 }
 
 /* A long group outgrows the library's writes by system call, and goes through the mapping. */
-static bool fill_at_random(struct worker *worker, struct draft *draft, size_t depth)
+static bool fill_at_random(struct draft *draft)
 {
-    bool is_long = depth == 0 && one_in(16);
+    bool is_long = draft->depth == 0 && one_in(16);
     for (size_t edits = is_long ? random_between(60, 150) : random_between(1, 4); edits > 0;
          edits--) {
-        if (!edit_at_random(worker, draft, depth)) {
+        if (!edit_at_random(draft)) {
             return false;
         }
         ledger_pause(random_below(habits.pace_us));
     }
-    return depth > 0 || habits.churn_odds == 0 || !one_in(habits.churn_odds) || edit_churn(draft);
+    return draft->depth > 0 || habits.churn_odds == 0 || !one_in(habits.churn_odds) ||
+           edit_churn(draft);
 }
 
 /* One value large enough that its space goes back to the file system once it is deleted. */
-static bool put_huge(struct worker *worker, struct draft *draft, size_t depth)
+static bool put_huge(struct draft *draft)
 {
-    (void)worker;
-    (void)depth;
     return edit_put(draft, 0, 0, random_between(1200 * KIB, LARGEST_VALUE));
 }
 
-static bool delete_huge(struct worker *worker, struct draft *draft, size_t depth)
+static bool delete_huge(struct draft *draft)
 {
-    (void)worker;
-    (void)depth;
     return edit_delete(draft, 0, 0);
 }
 
-static void run_group(struct worker *worker, filler *fill)
+static bool scrub(struct draft *draft)
 {
-    struct draft draft;
+    return edit_toggle_secure(draft, 0) && edit_toggle_secure(draft, 0);
+}
+
+static bool swell(struct draft *draft)
+{
+    for (size_t edits = random_between(40, 250); edits > 0; edits--) {
+        size_t size = random_between(MARKER_BYTES, one_in(8) ? 20 * KIB : 4 * KIB);
+        if (!edit_put(draft, random_below(FOLDERS), random_below(ITEMS), size)) {
+            return false;
+        }
+    }
+    return (one_in(2) || edit_crowd(draft, random_between(1500, 4000))) &&
+           (one_in(2) || edit_churn(draft));
+}
+
+static bool thin_out(struct draft *draft)
+{
+    for (size_t i = 0; i < (size_t)FOLDERS * ITEMS; i++) {
+        if (!one_in(10) && !edit_delete(draft, i / ITEMS, i % ITEMS)) {
+            return false;
+        }
+    }
+    return edit_crowd(draft, one_in(4) ? 0 : draft->graph.crowd.count / 16);
+}
+
+static void run_group(bool (*fill)(struct draft *draft))
+{
+    struct draft draft = {0};
     threads_set_activity("edit");
-    if (ledger_stopped() || !WORKED(tags_begin(worker->store, &draft.group))) {
+    if (ledger_stopped() || !WORKED(tags_begin(store, &draft.group))) {
         return;
     }
     secret first = ledger_next_secret();
     draft.graph = *(const struct graph *)ledger_state();
-    if (!edit_start(&draft) || !fill(worker, &draft, 0) || one_in(10)) {
+    if (!edit_start(&draft) || !fill(&draft) || one_in(10)) {
         abort_draft(&draft, first, "abort");
         return;
     }
     threads_set_activity("commit");
     const struct commit *commit = ledger_propose(&draft.graph);
-    ledger_conclude(commit, tags_commit(draft.group));
+    tags_status status = tags_commit(draft.group);
+    if (status == TAGS_FULL) {
+        trial_fail("a group whose record fits the journal's reserve is refused for lack of room");
+    }
+    ledger_conclude(commit, status);
 }
 
 /* ---- Steps ---- */
@@ -155,7 +185,7 @@ static void open_reader(struct worker *worker)
     size_t returned = ledger_returned();
     threads_set_activity("reading");
     open_readers++;
-    MUST(tags_begin_read(worker->store, &worker->reader));
+    MUST(tags_begin_read(store, &worker->reader));
     worker->reader_digest = graph_digest_group(worker->reader);
     ledger_seen(returned, worker->reader_digest);
 }
@@ -170,24 +200,72 @@ static void close_reader(struct worker *worker)
     open_readers--;
 }
 
+static void compact(void)
+{
+    tags_stats before;
+    tags_stats after;
+    MUST(tags_get_stats(store, &before));
+    size_t used_before = ledger_disk_usage();
+    threads_set_activity("compaction");
+    tags_status status = ledger_stopped() ? TAGS_OK : tags_compact(store);
+    if (status != TAGS_PENDING || !readers_may_be_open()) {
+        ledger_worked(status, "tags_compact");
+    }
+    MUST(tags_get_stats(store, &after));
+    if (after.index_bytes < before.index_bytes) {
+        tally_add(SHRANK_INDEX);
+    }
+    if (ledger_disk_usage() < used_before) {
+        tally_add(SHRANK_FILE);
+    }
+}
+
+/* Runs through journal segments, perhaps on stained space, and often as far as a checkpoint. */
+static void flood_journal(void)
+{
+    if (one_in(2)) {
+        run_group(put_huge);
+        run_group(delete_huge);
+        ledger_sync(store, readers_may_be_open());
+    }
+    size_t pace_us = (size_t)100 << random_below(8);
+    for (size_t groups = one_in(2) ? 8 : 110; groups > 0; groups--) {
+        run_group(edit_churn);
+        ledger_pause(random_below(pace_us));
+        if (one_in(3)) {
+            run_group(fill_at_random);
+        }
+    }
+    run_group(scrub);
+    ledger_sync(store, readers_may_be_open());
+}
+
 static void take_step(struct worker *worker)
 {
     size_t choice = random_below(400);
     if (worker->reader != NULL && choice < 80) {
         close_reader(worker);
-    } else if (choice < 16) {
+    } else if (choice < (has_company ? 80 : 16)) {
         open_reader(worker);
     } else if (choice >= 376) {
-        ledger_sync(worker->store, readers_may_be_open());
+        ledger_sync(store, readers_may_be_open());
     } else if (choice >= 364) {
         ledger_wait_a_second(readers_may_be_open());
     } else if (choice >= 360) {
         ledger_pause(4000000); /* idle for long enough that space is given back */
     } else if (choice == 359) {
-        run_group(worker, put_huge);
-        run_group(worker, delete_huge);
+        run_group(put_huge);
+        run_group(delete_huge);
+    } else if (choice == 358) {
+        compact();
+    } else if (choice >= 356) {
+        run_group(swell);
+        run_group(thin_out);
+        compact();
+    } else if (choice == 355) {
+        flood_journal();
     } else {
-        run_group(worker, fill_at_random);
+        run_group(fill_at_random);
     }
 }
 
@@ -203,11 +281,15 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
-static void work(tags_store *store, size_t steps)
+static void work(tags_store *opened, size_t steps)
 {
+    store = opened;
     draw_habits();
-    has_company = ledger_is_smooth() && one_in(4);
-    struct worker first = {.store = store, .steps = has_company ? steps / 2 : steps};
+    for (size_t groups = one_in(16) ? 6 : 0; groups > 0; groups--) {
+        run_group(edit_churn); /* so that the journal grows before any node is written */
+    }
+    has_company = ledger_is_smooth() && one_in(3);
+    struct worker first = {.steps = has_company ? steps / 2 : steps};
     struct worker second = first;
     pthread_t thread;
     if (has_company) {
@@ -219,6 +301,26 @@ static void work(tags_store *store, size_t steps)
     }
 }
 
+static const char *const goals[] = {
+    "crashes at a full disk",
+    "crashes at a growth",
+    "crashes at a punch",
+    "crashes at a truncation",
+    "crashes by failed sync",
+    "crashes by kill",
+    "crashes during abort",
+    "crashes during close",
+    "crashes during commit",
+    "crashes during compaction",
+    "crashes during creation",
+    "crashes during nested abort",
+    "crashes during recovery",
+    "crashes during upkeep",
+    SHRANK_FILE,
+    SHRANK_INDEX,
+    NULL,
+};
+
 const struct workload graph_workload = {
     .name = "graph",
     .state_size = sizeof(struct graph),
@@ -228,4 +330,5 @@ const struct workload graph_workload = {
     .digest_store = graph_digest_store,
     .digest_state = graph_digest_state,
     .list_secrets = graph_list_secrets,
+    .goals = goals,
 };

@@ -58,6 +58,7 @@ static bool disk_is_small(void)
 bool ledger_worked(tags_status status, const char *call)
 {
     if ((status == TAGS_FULL && disk_is_small()) ||
+        (status == TAGS_NO_MEMORY && calls_are_starved()) ||
         (status == TAGS_IO && calls_sync_has_failed())) {
         return false;
     }
@@ -72,7 +73,7 @@ bool ledger_stopped(void)
 
 bool ledger_is_smooth(void)
 {
-    return !disk_is_small() && !calls_sync_will_fail();
+    return !disk_is_small() && !calls_sync_will_fail() && !calls_are_starved();
 }
 
 /* ---- Commits ---- */
@@ -121,7 +122,7 @@ void ledger_conclude(const struct commit *commit, tags_status status)
         doom_all_but(commit->state, commit->secret_end);
         raise_to(&promises.returned, commit->number);
         raise_to(&promises.durable, relaxed ? 0 : commit->number);
-    } else if (status == TAGS_FULL) {
+    } else if (status != TAGS_IO) {
         promises.newest = commit->earlier;
         doom_all_but(promises.newest->state, commit->secret_end);
     }
@@ -172,8 +173,10 @@ void ledger_seen(size_t returned, uint64_t digest)
     for (const struct commit *at = promises.newest; at != NULL; at = at->earlier) {
         first = at->digest == digest && at->number >= returned ? at->number : first;
     }
-    raise_to(&promises.durable, relaxed ? 0 : first); /* readers see only what is durable */
-    moment("return");
+    if (!relaxed && first > promises.durable) { /* readers see only what is durable */
+        promises.durable = first;
+        moment("first reading");
+    }
 }
 
 void ledger_opened(const struct commit *commit)
@@ -254,8 +257,9 @@ void ledger_close(tags_store *store)
 {
     struct request request = {promises.returned, doomed};
     threads_set_activity("close");
-    if (WORKED(workload->close(store))) {
-        acknowledge(&request, true);
+    tags_status status = workload->close(store);
+    if (ledger_worked(status, "closing") || !calls_sync_has_failed()) {
+        acknowledge(&request, status == TAGS_OK);
     }
 }
 
@@ -265,8 +269,13 @@ void ledger_wait_a_second(bool readers_are_open)
     threads_set_activity("waiting");
     threads_sleep(1000000);
     if (!calls_sync_has_failed()) {
-        acknowledge(&request, !readers_are_open);
+        acknowledge(&request, !readers_are_open && !calls_are_starved());
     }
+}
+
+size_t ledger_disk_usage(void)
+{
+    return disk_allocated(cache_disk());
 }
 
 void ledger_pause(uint64_t microseconds)

@@ -28,7 +28,7 @@ struct promises {
 #define MUST(call) ledger_must(call, #call)
 void ledger_must(tags_status status, const char *call);
 
-/* Whether a call worked. It may fail only from a full disk or a failed sync that the trial made. */
+/* Whether a call worked. It may fail only from trouble that the trial made. */
 #define WORKED(call) ledger_worked(call, #call)
 bool ledger_worked(tags_status status, const char *call);
 
@@ -58,6 +58,9 @@ void ledger_sync(tags_store *store, bool readers_are_open);
 
 /* Lets a second pass, after which all is durable, and erased unless a reader is open. */
 void ledger_wait_a_second(bool readers_are_open);
+
+/* In pages. */
+size_t ledger_disk_usage(void);
 
 /* Lets time pass. The power may fail here, as it may in any call to the disk. */
 void ledger_pause(uint64_t microseconds);

@@ -1,5 +1,6 @@
 /* The power-loss simulator. driver.h says how it works, and workload.h how to extend it. */
 #include "driver.h"
+#include "tally.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define LONG_RUN_IMAGES 10000
 #define EXIT_USAGE 2
 #define EXIT_SKIPPED 77
 
@@ -47,6 +49,16 @@ static uint64_t fingerprint_of(uint64_t seed)
     return results.fingerprint;
 }
 
+static void check_goals(const struct workload *workload)
+{
+    for (const char *const *goal = workload->goals; *goal != NULL; goal++) {
+        if (tally_of(*goal) == 0) {
+            fprintf(stderr, "test_power: the workload %s had no %s\n", workload->name, *goal);
+            exit(EXIT_FAILURE);
+        }
+    }
+}
+
 static void run(uint64_t first_seed, uint64_t images)
 {
     struct results results = {0};
@@ -56,13 +68,15 @@ static void run(uint64_t first_seed, uint64_t images)
     while (results.images < images) {
         run_seed(seed++, &results);
     }
-    if (fingerprint_of(first_seed) != first_fingerprint) {
-        trial_fail("the same seed gave two different trials");
+    printf("%zu images from seeds %" PRIu64 " to %" PRIu64 "\n", results.images, first_seed,
+           seed - 1);
+    tally_print();
+    for (size_t i = 0; i < COUNT(workloads) && images >= LONG_RUN_IMAGES; i++) {
+        check_goals(workloads[i]);
     }
-    printf("%zu images from seeds %" PRIu64 " to %" PRIu64 " kept every promise\n", results.images,
-           first_seed, seed - 1);
-    for (size_t i = 0; i < results.tally_count; i++) {
-        printf("%10zu  %s\n", results.tallies[i].images, results.tallies[i].name);
+    if (fingerprint_of(first_seed) != first_fingerprint) {
+        fputs("test_power: the same seed gave two different trials\n", stderr);
+        exit(EXIT_FAILURE);
     }
 }
 
@@ -72,7 +86,7 @@ int main(int argc, char **argv)
                                             {"seed", required_argument, NULL, 's'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
-    uint64_t images = 10000;
+    uint64_t images = LONG_RUN_IMAGES;
     uint64_t seed = 1;
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'i' || option == 's') {

@@ -12,7 +12,7 @@ static uint64_t marker_of(secret number)
 
 void secrets_add_all(struct secrets *set, const struct secrets *more)
 {
-    for (size_t i = 0; i < COUNT(set->words); i++) {
+    for (size_t i = 0; i < MAX_SECRETS / 64; i++) {
         set->words[i] |= more->words[i];
     }
 }

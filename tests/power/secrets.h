@@ -5,7 +5,9 @@
 #ifndef POWER_SECRETS_H
 #define POWER_SECRETS_H
 
-#include "trial.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define MARKER_BYTES ((size_t)8)
 #define MAX_SECRETS 16384

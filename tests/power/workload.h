@@ -9,6 +9,7 @@
 #define POWER_WORKLOAD_H
 
 #include "secrets.h"
+#include "trial.h"
 
 #include <tags/tags.h>
 
@@ -29,6 +30,9 @@ struct workload {
 
     /* Adds the secrets that a store in this state holds. */
     void (*list_secrets)(const void *state, struct secrets *live);
+
+    /* The tallies that a long run must have added to, ending with NULL. */
+    const char *const *goals;
 };
 
 extern const struct workload graph_workload;
