@@ -1,9 +1,11 @@
 add_library(tagkv
     src/catalog.c
+    src/check.c
     src/cursor.c
     src/database.c
     src/destroy.c
     src/maintain.c
+    src/mend.c
     src/namespace.c
     src/order/backlog.c
     src/order/check.c

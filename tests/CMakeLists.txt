@@ -11,6 +11,16 @@ endforeach()
 target_link_options(test_faults PRIVATE
                     LINKER:--wrap=posix_fallocate,--wrap=fdatasync,--wrap=pwrite)
 
+foreach(topic check backup salvage mend)
+    add_executable(test_${topic} test_${topic}.c sample.c)
+    target_include_directories(test_${topic} PRIVATE ${PROJECT_SOURCE_DIR}/libtags/src)
+    target_link_libraries(test_${topic} PRIVATE test-support tagkv ${TAGS_XXHASH})
+    add_test(NAME ${topic} COMMAND test_${topic})
+endforeach()
+if(IS_DIRECTORY /dev/shm) # they write hundreds of small stores
+    set_tests_properties(check salvage mend PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
+endif()
+
 foreach(topic raw full)
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE test-support)

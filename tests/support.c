@@ -54,6 +54,15 @@ void print_finding(void *context, const char *finding)
     print_error("%s\n", finding);
 }
 
+char findings[64 * KIB];
+
+void note_finding(void *context, const char *finding)
+{
+    (void)context;
+    size_t length = strlen(findings);
+    snprintf(findings + length, sizeof findings - length, "%s\n", finding);
+}
+
 static tags_status check_if_open(void)
 {
     return store == NULL || left_damaged ? TAGS_OK : tags_check(store, print_finding, NULL);

@@ -29,6 +29,10 @@ extern tags_type type;
 extern bool left_damaged;
 void print_finding(void *context, const char *finding);
 
+/* Adds a line to `findings`. */
+void note_finding(void *context, const char *finding);
+extern char findings[64 * KIB];
+
 int set_up(void **state);
 int tear_down(void **state);
 

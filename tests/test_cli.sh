@@ -43,7 +43,7 @@ has_keys() {
 }
 
 offset_of() {
-    grep -abo -m1 -- "$1" store | cut -d: -f1
+    grep -aboP -m1 -- "$1" store | cut -d: -f1
 }
 
 # spoil OFFSET
@@ -99,7 +99,7 @@ test_missing_key_exits_1_and_spares_no_other() {
 }
 
 test_usage() {
-    for command in put get del list load dump stats init check compact; do
+    for command in put get del list load dump stats init check compact backup salvage; do
         run 0 "$command" --help
         grep -q "^Usage: tagkv $command" out
         run 2 "$command"
@@ -339,6 +339,69 @@ test_compact_gives_space_back_and_keeps_the_rest() {
     run 0 check store
     "$tagkv" dump store | sort | cmp - kept
     run 2 compact absent
+}
+
+# same_pairs STORE FILE
+same_pairs() {
+    run 0 check "$1"
+    "$tagkv" dump "$1" | sort | cmp - <(sort "$2")
+}
+
+test_backup_replaces_a_file_only_by_force() {
+    pairs 2000 key >lines
+    run 0 load store lines
+    run 0 backup store copy
+    same_pairs copy lines
+    run 0 put store SECRET value
+    run 2 backup store copy
+    said --force
+    same_pairs copy lines
+    run 2 backup store ./store --force
+    said 'the store itself'
+    run 0 backup store copy --force
+    run 0 get copy SECRET
+    run 2 backup absent other
+    [[ ! -e other ]] || fail "a failed backup left a file"
+}
+
+test_salvage_exits_1_and_says_what_is_lost() {
+    pairs 2000 key >lines
+    run 0 load store lines
+    run 0 salvage store whole
+    printed 'nothing was lost\n'
+    same_pairs whole lines
+    run 0 put store $'large\e[2J' "MARK$(printf %9000s '')"
+    spoil "$(offset_of MARK)"
+    cp store before
+    run 2 backup store copy
+    said salvage
+    run 1 salvage store copy
+    grep -qF "lost 'large\x1b[2J'" out
+    cmp store before
+    same_pairs copy lines
+    run 2 salvage store copy
+    run 2 salvage store store --force
+    run 2 salvage lines other
+}
+
+# The edge to the namespace, the name of the keys' type, and the page of the s-nodes' lines.
+test_salvage_puts_pairs_back_in_the_namespace() {
+    pairs 2000 pair >lines
+    run 0 load store lines
+    cp store sound
+    local key='key\x01\x00\x00'
+    for places in default "$key" "default $key" "default $key registry"; do
+        cp sound store
+        for place in $places; do
+            if [[ $place == registry ]]; then
+                dd if=/dev/zero of=store bs=4096 seek=6 count=1 conv=notrunc status=none
+            else
+                spoil "$(offset_of "$place")"
+            fi
+        done
+        run 1 salvage store copy --force
+        same_pairs copy lines
+    done
 }
 
 if (($# == 0)); then

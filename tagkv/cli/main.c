@@ -87,9 +87,9 @@ static tags_status count_keys(tags_store *store, stats_row *rows)
 int main(int argc, char **argv)
 {
     static const command *const commands[] = {
-        &put_command,   &get_command,     &del_command,   &list_command,
-        &load_command,  &dump_command,    &stats_command, &init_command,
-        &check_command, &compact_command, NULL,
+        &put_command,     &get_command,     &del_command,  &list_command,  &load_command,
+        &dump_command,    &stats_command,   &init_command, &check_command, &backup_command,
+        &compact_command, &salvage_command, NULL,
     };
     static const application program = {
         .name = TAGKV_APPLICATION,
@@ -99,6 +99,7 @@ int main(int argc, char **argv)
                          "met; 2 for an error.",
         .commands = commands,
         .check = tagkv_check_graph,
+        .mend = tagkv_mend_graph,
         .stats = count_keys};
     return application_run(&program, argc, argv);
 }

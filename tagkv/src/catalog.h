@@ -37,6 +37,11 @@ static inline tags_label shelf_label(const tagkv_txn *txn, tags_id ns)
     return tags_numbered(txn->db->type, tags_pack_snode(ns));
 }
 
+static inline uint64_t snode_number(tags_id snode)
+{
+    return tags_pack_snode(snode) & ((UINT64_C(1) << 26) - 1);
+}
+
 static inline bool is_destroyed(const tags_info *ns)
 {
     return (ns->mode & TAGS_READ) == 0;

@@ -74,8 +74,8 @@ static void seal_header_and_journal(struct image image)
     uint64_t offset = header->checkpoint.offset;
     struct record *record;
     for (unsigned count = 0; count < 16 && (record = record_at(image, offset)) != NULL; count++) {
-        chain = XXH3_64bits_withSeed(&record->words, (record->words - 1) * WORD_BYTES, chain);
-        record->checksum = chain;
+        record->checksum =
+            XXH3_64bits_withSeed(&record->words, (record->words - 1) * WORD_BYTES, chain++);
         offset = after_record(record, offset);
     }
     header->checksum = XXH3_64bits(header, offsetof(struct header, checksum));

@@ -137,6 +137,31 @@ typedef void tags_reporter(void *context, const char *finding);
  */
 tags_status tags_check(tags_store *store, tags_reporter *report, void *context);
 
+enum {
+    TAGS_REPLACE = 1,     /* a regular file that has the copy's name, once the copy is whole */
+    TAGS_RISK_DELETED = 2 /* salvage even if deleted records may come back */
+};
+
+/*
+ * Writes one committed version to a new, packed store of mode 0600, while other threads go on. The
+ * file gets its name only when it is whole and durable, and holds nothing that was deleted. Damage
+ * to what it must copy fails it. The IDs of s-nodes, edge types, modes, ranks and the order of
+ * listings are kept; other nodes get new IDs, so find them through edges or listings.
+ */
+tags_status tags_backup(tags_store *store, const char *path, unsigned flags);
+
+#define TAGS_LOST_AND_FOUND "lost+found"
+
+/*
+ * As tags_backup, for what is intact in a store that may not even open; it is not changed. Passes
+ * each loss to `report`, which may be NULL, and counts them: TAGS_OK only says that the copy was
+ * made. Nothing deleted comes back, and TAGS_PENDING says that a damaged journal leaves this in
+ * doubt. Numbered edges of the type TAGS_LOST_AND_FOUND lead from the root to each s-node that lost
+ * an edge to it, and from an s-node to empty nodes that stand in for lost or unknown sources.
+ */
+tags_status tags_salvage(const char *path, const tags_options *options, const char *copy,
+                         unsigned flags, tags_reporter *report, void *context, uint64_t *losses);
+
 /* ---- Groups ---- */
 
 typedef struct tags_group tags_group;

@@ -51,7 +51,7 @@ struct range {
 /* A place between two journal records. */
 struct journal_mark {
     uint64_t sequence; /* of the record before it */
-    uint64_t chain;    /* that record's checksum, which seeds the next one's */
+    uint64_t chain;    /* seeds the next record's checksum; counts up from a random start */
     uint64_t offset;   /* of the next record */
     uint64_t limit;    /* the end of the segment that holds `offset` */
     uint64_t heap_end; /* the least size of the file */
@@ -82,7 +82,8 @@ enum record_kind {
 struct record {
     uint64_t checksum; /* of the rest of the record */
     uint32_t words;    /* the size of the whole record */
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t chain; /* the low bits of the seed, for finding the records after a damaged one */
     uint32_t span_count;
     uint32_t heap_chunks;
     uint64_t span_checksum; /* of the bytes that the spans cover */
@@ -204,6 +205,8 @@ struct registry_root {
     uint64_t unused[3];
 };
 FILLS_A_LINE(struct registry_root);
+
+#define MAX_SERIAL ((UINT64_C(1) << 56) - 1)
 
 #define TYPES_SNODE 1 /* its leaves are the names of the edge types */
 #define ROOT_SNODE 2

@@ -8,7 +8,6 @@
 
 #include <string.h>
 
-#define DELTA_MAX_WORDS (LINE_WORDS + 2)
 #define HEAD_WORDS (sizeof(struct record) / sizeof(uint64_t))
 
 /* What the open group has done to one line. */
@@ -59,7 +58,7 @@ uint64_t record_size(const struct pager *pager, const struct spans *spans)
     for (uint64_t stamp = pager->group_start; stamp < pager->undo.head; stamp++) {
         struct delta delta;
         if (find_delta(pager, stamp, &delta)) {
-            words += 2 + count_bits(delta.head & DELTA_MASK);
+            words += delta_words(&delta.head);
         }
     }
     return words * sizeof(uint64_t);
@@ -85,10 +84,10 @@ static uint64_t spans_checksum(const struct device *device, const struct record 
     return sum;
 }
 
-static void pass(const struct record *record, struct journal_mark *mark)
+void record_pass(const struct record *record, struct journal_mark *mark)
 {
     mark->sequence++;
-    mark->chain = record->checksum;
+    mark->chain++;
     if (record->kind == RECORD_JUMP) {
         const struct range *segment = (const struct range *)(record + 1);
         mark->offset = segment->start;
@@ -101,8 +100,9 @@ static void pass(const struct record *record, struct journal_mark *mark)
 
 static uint64_t seal(struct record *record, struct journal_mark *mark)
 {
+    record->chain = (uint16_t)mark->chain;
     record->checksum = record_checksum(record, mark->chain);
-    pass(record, mark);
+    record_pass(record, mark);
     return size_of(record);
 }
 
@@ -150,7 +150,7 @@ uint64_t record_jump(struct range segment, struct journal_mark *mark, void *out)
     return seal(record, mark);
 }
 
-const struct record *record_next(const struct device *device, struct journal_mark *mark)
+const struct record *record_read(const struct device *device, struct journal_mark *mark)
 {
     uint64_t end = min_u64(mark->limit, device_size(device));
     if (mark->offset % sizeof(uint64_t) != 0 || end < JUMP_BYTES ||
@@ -159,11 +159,21 @@ const struct record *record_next(const struct device *device, struct journal_mar
     }
     const struct record *record = (const void *)(device->map + mark->offset);
     if (record->words < HEAD_WORDS + record->span_count || size_of(record) > end - mark->offset ||
-        record->checksum != record_checksum(record, mark->chain) ||
-        record->heap_chunks * CHUNK_BYTES > device_size(device)) {
+        record->checksum != record_checksum(record, mark->chain)) {
         return NULL;
     }
-    pass(record, mark);
+    record_pass(record, mark);
+    return record;
+}
+
+const struct record *record_next(const struct device *device, struct journal_mark *mark)
+{
+    struct journal_mark after = *mark;
+    const struct record *record = record_read(device, &after);
+    if (record == NULL || record->heap_chunks * CHUNK_BYTES > device_size(device)) {
+        return NULL;
+    }
+    *mark = after;
     return record;
 }
 
@@ -182,11 +192,9 @@ static tags_status apply(struct device *device, const struct record *record, boo
     const uint64_t *word = record_spans(record) + record->span_count;
     const uint64_t *end = (const uint64_t *)record + record->words;
     while (word < end) {
-        uint64_t target = *word++;
-        uint64_t offset = (target >> DELTA_LINE_SHIFT) * LINE_BYTES;
+        uint64_t offset = (*word >> DELTA_LINE_SHIFT) * LINE_BYTES;
         if (offset < ROOTS_OFFSET || !device_holds(device, offset, LINE_BYTES) ||
-            (end - word <= LINE_WORDS &&
-             end - word <= (ptrdiff_t)count_bits(target & DELTA_MASK))) {
+            (end - word < DELTA_MAX_WORDS && (uint64_t)(end - word) < delta_words(word))) {
             return fail_damaged(device->path, "journal record",
                                 (uint64_t)((const uint8_t *)record - device->map));
         }
@@ -199,13 +207,7 @@ static tags_status apply(struct device *device, const struct record *record, boo
             copy = *line;
             line = &copy;
         }
-        if ((target & DELTA_FRESH) != 0) {
-            *line = (struct line){0};
-        }
-        for (uint64_t mask = target & DELTA_MASK; mask != 0;) {
-            line->words[take_bit(&mask)] = *word++;
-        }
-        line->seal = *word++;
+        word = delta_apply(word, line);
         if (!through_map) {
             TRY(device_write(device, offset, line, LINE_BYTES));
         }

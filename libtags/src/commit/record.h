@@ -2,9 +2,11 @@
 #ifndef TAGS_RECORD_H
 #define TAGS_RECORD_H
 
+#include "base/bits.h"
 #include "commit/spans.h"
 #include "pager/pager.h"
 
+#define DELTA_MAX_WORDS (LINE_WORDS + 2)
 #define JUMP_BYTES (sizeof(struct record) + sizeof(struct range))
 
 /* A quick upper bound on the size of the open group's record, and a slow exact one. */
@@ -18,6 +20,29 @@ uint64_t record_jump(struct range segment, struct journal_mark *mark, void *out)
 
 /* Returns the record at `mark` and moves past it; or NULL if there is no sound record there. */
 const struct record *record_next(const struct device *device, struct journal_mark *mark);
+
+/* The same, even if the file is shorter than the record needs. */
+const struct record *record_read(const struct device *device, struct journal_mark *mark);
+void record_pass(const struct record *record, struct journal_mark *mark);
+
+static inline uint64_t delta_words(const uint64_t *delta)
+{
+    return 2 + count_bits(*delta & DELTA_MASK);
+}
+
+/* Returns the end of the delta. */
+static inline const uint64_t *delta_apply(const uint64_t *delta, struct line *line)
+{
+    uint64_t head = *delta++;
+    if ((head & DELTA_FRESH) != 0) {
+        *line = (struct line){0};
+    }
+    for (uint64_t mask = head & DELTA_MASK; mask != 0;) {
+        line->words[take_bit(&mask)] = *delta++;
+    }
+    line->seal = *delta++;
+    return delta;
+}
 
 static inline const uint64_t *record_spans(const struct record *record)
 {

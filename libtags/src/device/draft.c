@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int open_hidden(struct draft_file *draft, const char *directory, int *fd)
@@ -18,7 +20,7 @@ static int open_hidden(struct draft_file *draft, const char *directory, int *fd)
         free(name);
         return error;
     }
-    *draft = (struct draft_file){name, true};
+    *draft = (struct draft_file){.name = name, .hidden = true};
     return 0;
 }
 
@@ -36,7 +38,7 @@ int draft_open(struct draft_file *draft, const char *directory, int *fd)
     if (asprintf(&name, "/proc/thread-self/fd/%d", *fd) < 0) {
         return ENOMEM;
     }
-    *draft = (struct draft_file){name, false};
+    *draft = (struct draft_file){.name = name};
     return 0;
 }
 
@@ -52,6 +54,24 @@ static int give_name(struct draft_file *draft, const char *path)
         }
     }
     return linkat(AT_FDCWD, draft->name, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+}
+
+/* Only a rename replaces a file at one stroke, and that needs a name to start from. */
+static int take_name(struct draft_file *draft, int fd, const char *directory, const char *path)
+{
+    struct stat file;
+    char *hidden = NULL;
+    if (fstat(fd, &file) != 0 ||
+        asprintf(&hidden, "%s/.tags-%ju", directory, (uintmax_t)file.st_ino) < 0) {
+        return errno;
+    }
+    int error = give_name(draft, hidden);
+    if (error == 0 && rename(hidden, path) != 0) {
+        error = errno;
+        unlink(hidden);
+    }
+    free(hidden);
+    return error;
 }
 
 static int sync_directory(const char *directory)
@@ -72,13 +92,14 @@ int draft_sync_name(int fd, const char *directory)
 
 int draft_publish(struct draft_file *draft, int fd, const char *directory, const char *path)
 {
-    int error = give_name(draft, path);
+    bool replaces = draft->replaces;
+    int error = replaces ? take_name(draft, fd, directory, path) : give_name(draft, path);
     if (error != 0) {
         return error;
     }
     draft_discard(draft);
     error = draft_sync_name(fd, directory);
-    if (error != 0) {
+    if (error != 0 && !replaces) {
         unlink(path);
     }
     return error;

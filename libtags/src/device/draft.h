@@ -9,8 +9,9 @@
 #include <stdbool.h>
 
 struct draft_file {
-    char *name;  /* opens the file, until it is published; NULL if there is no draft */
-    bool hidden; /* `name` is an entry in the directory, not in /proc */
+    char *name;    /* opens the file, until it is published; NULL if there is no draft */
+    bool hidden;   /* `name` is an entry in the directory, not in /proc */
+    bool replaces; /* it may take the name from a file that has it */
 };
 
 /* These return 0 or an errno. */

@@ -10,6 +10,9 @@
 #define LOG_BITS 6 /* a table's log of buckets, and a directory entry's depth */
 #define MAX_DEPTH (TABLE_HASH_BITS - RUN_ORDER)
 
+/* Four fifths full: a table that grows splits a little later. */
+#define ROOM(order) ((BUCKET_SLOTS * UINT64_C(4) << (order)) / 5 + 1)
+
 struct entry {
     uint64_t hash;
     uint64_t offset;
@@ -109,5 +112,8 @@ bool segment_place(struct view *view, const struct segment *segment, struct entr
 
 /* Points the table's directory at the segment, for all hashes that begin as `hash` does. */
 void segment_enter(struct view *view, uint64_t table, uint64_t hash, const struct segment *segment);
+
+/* Gives a directory the pages for 2^depth words. Returns false if there is no room. */
+bool directory_extend(struct heap *heap, uint64_t *directory, unsigned depth);
 
 #endif

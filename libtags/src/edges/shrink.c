@@ -3,9 +3,6 @@
 #include "edges/segment.h"
 #include "heap/pool.h"
 
-/* Four fifths full: a table that grows splits a little later. */
-#define ROOM(order) ((BUCKET_SLOTS * UINT64_C(4) << (order)) / 5 + 1)
-
 /* The entries of the hashes that share their first `depth` bits with `start`. */
 struct stretch {
     uint64_t start;

@@ -196,17 +196,25 @@ static void deal(struct view *view, const struct segment *from, const struct seg
     }
 }
 
+bool directory_extend(struct heap *heap, uint64_t *directory, unsigned depth)
+{
+    for (uint64_t index = 0; index * LINE_WORDS < bit(depth); index += PAGE_LINES) {
+        if (!heap_reserve_lines(heap, 0)) {
+            return false;
+        }
+        array_extend(&heap->view, directory, index);
+    }
+    return true;
+}
+
 /* A table of one segment is taken as a directory of one entry. */
 static void double_directory(struct heap *heap, uint64_t *table)
 {
     struct view *view = &heap->view;
     unsigned depth = log_of(*table) - RUN_ORDER;
     uint64_t directory = depth == 0 ? 0 : *table >> LOG_BITS;
-    for (uint64_t index = 0; index * LINE_WORDS < bit(depth + 1); index += PAGE_LINES) {
-        if (!heap_reserve_lines(heap, 0)) {
-            return;
-        }
-        array_extend(view, &directory, index);
+    if (!directory_extend(heap, &directory, depth + 1)) {
+        return;
     }
     for (uint64_t index = bit(depth); index-- > 0;) {
         uint64_t word =

@@ -80,7 +80,9 @@ static void check_segment(struct census *census, const struct segment *segment, 
             contents.offsets[contents.count++] = entry.offset;
         }
     }
-    find_twins(&contents, segment->order, visitor);
+    if (visitor->twins != NULL) {
+        find_twins(&contents, segment->order, visitor);
+    }
     visitor->entries(visitor->context, contents.hashes, contents.offsets, contents.count);
 }
 
@@ -126,4 +128,9 @@ void table_check(struct census *census, uint64_t table, const struct table_visit
     } else if (table != 0) {
         check_segment(census, &(struct segment){table >> LOG_BITS, log, 0}, 0, visitor);
     }
+}
+
+uint64_t table_room(const struct census *census, uint64_t table)
+{
+    return BUCKET_SLOTS * min_u64(bit(log_of(table)), census->chunks * CHUNK_BYTES / LINE_BYTES);
 }

@@ -1,7 +1,6 @@
 #include "graph/graph_check.h"
 
 #include "base/bits.h"
-#include "base/prefetch.h"
 #include "edges/table_check.h"
 #include "graph/edge.h"
 #include "graph/registry_check.h"
@@ -30,6 +29,13 @@ struct inspection {
 
 /* ---- Nodes ---- */
 
+bool node_audit(struct audit *audit, uint64_t address, struct node *node)
+{
+    node_load(&audit->view, address, node);
+    return audit_sound(audit) ||
+           audit_broken(audit, offset_in(address), "a node", "fails its checksum");
+}
+
 static void check_pieces(struct audit *audit, const struct node *node)
 {
     for (uint64_t at = 0; at < node->size; at += PIECE_BYTES) {
@@ -45,9 +51,8 @@ static bool check_node(struct inspection *inspection, uint64_t address, struct n
 {
     struct audit *audit = inspection->audit;
     uint64_t offset = offset_in(address);
-    if (!node_load(&audit->view, address, node)) {
-        audit_sound(audit);
-        return audit_broken(audit, offset, "a node", "fails its checksum");
+    if (!node_audit(audit, address, node)) {
+        return false;
     }
     uint64_t footprint = heap_footprint(node->total_size);
     if (!census_claim_node(inspection->census, offset, footprint)) {
@@ -145,12 +150,8 @@ static void visit_entries(void *context, const uint64_t *hashes, const uint64_t 
 {
     struct inspection *inspection = context;
     inspection->edges += count;
-    nodes_prefetch(&inspection->audit->view, offsets, min_u64(count, BURST));
     for (size_t i = 0; i < count; i++) {
-        if (i % BURST == 0 && i + BURST < count) {
-            nodes_prefetch(&inspection->audit->view, offsets + i + BURST,
-                           min_u64(count - i - BURST, BURST));
-        }
+        nodes_prefetch_ahead(&inspection->audit->view, offsets, i, count);
         check_edge(inspection, hashes[i], offsets[i]);
     }
 }
@@ -254,9 +255,9 @@ static void visit_type(void *context, uint32_t number, uint64_t line, const void
 void graph_check(const tags_group *group, struct census *census)
 {
     struct inspection inspection = {.group = group, .census = census, .audit = census->audit};
-    roll_open(&inspection.snodes, census, ROOT_SNODES, "the registry of s-nodes");
-    roll_open(&inspection.nodes, census, ROOT_NODES, "the registry of nodes");
-    roll_open(&inspection.types, census, ROOT_TYPES, "the registry of edge types");
+    roll_open(&inspection.snodes, census, ROOT_SNODES);
+    roll_open(&inspection.nodes, census, ROOT_NODES);
+    roll_open(&inspection.types, census, ROOT_TYPES);
     balance_open(&inspection.snode_incoming, &inspection.snodes);
     balance_open(&inspection.snode_nodes, &inspection.snodes);
     balance_open(&inspection.snode_bytes, &inspection.snodes);

@@ -55,7 +55,10 @@ static inline bool same_label(const struct stored_label *a, const struct stored_
 /* Stores a node and sets its address. Returns false, with the view spoiled, if it cannot. */
 bool node_write(struct writer *writer, uint32_t snode, uint32_t slab_owner, struct node *node);
 
-/* Checks and decodes a node, but for the data of a large one. Damage spoils the view. */
+/*
+ * Checks and decodes a node, but for the data of a large one. Damage spoils the view, and leaves in
+ * `role` and `total_size` what the head claims, if the file has a head there.
+ */
 bool node_load(struct view *view, uint64_t address, struct node *node);
 
 /* Checks the part of a loaded node's data that node_load may have left. */

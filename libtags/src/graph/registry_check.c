@@ -10,8 +10,11 @@
 
 #define BALANCE_CELLS (UINT64_C(1) << 20)
 
-void roll_open(struct roll *roll, struct census *census, enum root_line registry, const char *what)
+void roll_open(struct roll *roll, struct census *census, enum root_line registry)
 {
+    static const char *const names[] = {"the registry of s-nodes", "the registry of nodes",
+                                        "the registry of edge types"};
+    const char *what = names[registry - ROOT_SNODES];
     *roll = (struct roll){.audit = census->audit, .registry = registry, .what = what};
     roll->usable = audit_read(roll->audit, registry, what, &roll->root) &&
                    array_check(census, roll->root.array, roll->root.highest, what);

@@ -15,7 +15,7 @@ struct roll {
 
 typedef void roll_visitor(void *context, uint32_t number, uint64_t line, const void *words);
 
-void roll_open(struct roll *roll, struct census *census, enum root_line registry, const char *what);
+void roll_open(struct roll *roll, struct census *census, enum root_line registry);
 
 /* Checks the free list and the count, and visits each line that is in use. */
 void roll_call(const struct roll *roll, roll_visitor *visit, void *context);

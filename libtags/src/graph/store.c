@@ -1,4 +1,6 @@
 /* Opening and closing stores and sessions. */
+#include "graph/store.h"
+
 #include "base/bits.h"
 #include "graph/registry.h"
 #include "graph/vertex.h"
@@ -8,7 +10,7 @@
 #include <string.h>
 
 /* With calloc, the reader slots that are never used are never touched. */
-static tags_store *allocate(const tags_options *options)
+tags_store *store_allocate(const tags_options *options)
 {
     uint8_t *allocation = calloc(1, sizeof(tags_store) + _Alignof(tags_store));
     if (allocation == NULL) {
@@ -20,7 +22,7 @@ static tags_store *allocate(const tags_options *options)
     return store;
 }
 
-static void destroy(tags_store *store)
+void store_destroy(tags_store *store)
 {
     engine_destroy(&store->engine);
     free(store->allocation);
@@ -31,18 +33,25 @@ static tags_status seed_generations(tags_store *store)
     return device_random(&store->engine.device, &store->generation, sizeof store->generation);
 }
 
+tags_status store_format(tags_store *store, const char *path, const tags_options *options,
+                         tags_group **group)
+{
+    tags_id id;
+    TRY(engine_create(&store->engine, path, options));
+    TRY(seed_generations(store));
+    TRY(tags_begin(store, group));
+    heap_format(&store->engine.writer.heap);
+    for (unsigned number = TYPES_SNODE; number <= ROOT_SNODE; number++) {
+        tags_create_snode(*group, TAGS_DEFAULT_MODE, &id); /* a failure fails the commit */
+    }
+    return TAGS_OK;
+}
+
 /* The file gets its name only when it is a whole store, so no crash leaves half of one. */
 static tags_status create(tags_store *store, const char *path, const tags_options *options)
 {
     tags_group *group = NULL;
-    tags_id id;
-    TRY(engine_create(&store->engine, path, options));
-    TRY(seed_generations(store));
-    TRY(tags_begin(store, &group));
-    heap_format(&store->engine.writer.heap);
-    for (unsigned number = TYPES_SNODE; number <= ROOT_SNODE; number++) {
-        tags_create_snode(group, TAGS_DEFAULT_MODE, &id); /* a failure fails the commit */
-    }
+    TRY(store_format(store, path, options, &group));
     TRY(tags_commit(group));
     store->created = true;
     return engine_publish(&store->engine);
@@ -57,7 +66,7 @@ static tags_status open_existing(tags_store *store, const char *path, const tags
 static tags_status attempt(tags_status (*how)(tags_store *, const char *, const tags_options *),
                            const char *path, const tags_options *options, tags_store **store)
 {
-    tags_store *made = allocate(options);
+    tags_store *made = store_allocate(options);
     if (made == NULL) {
         return fail_system(ENOMEM, path, "open");
     }
@@ -65,13 +74,16 @@ static tags_status attempt(tags_status (*how)(tags_store *, const char *, const 
     if (status == TAGS_OK) {
         *store = made;
     } else {
-        destroy(made);
+        store_destroy(made);
     }
     return status;
 }
 
-static tags_status check_options(const tags_options *options)
+tags_status store_check_options(const tags_options **given)
 {
+    static const tags_options defaults = TAGS_OPTIONS_INIT;
+    const tags_options *options = *given != NULL ? *given : &defaults;
+    *given = options;
     if (options->size != sizeof *options) {
         return fail_plainly(TAGS_INVALID, "options must start from TAGS_OPTIONS_INIT");
     }
@@ -90,10 +102,8 @@ static tags_status check_options(const tags_options *options)
 
 tags_status tags_open(const char *path, const tags_options *options, tags_store **store)
 {
-    static const tags_options defaults = TAGS_OPTIONS_INIT;
-    options = options != NULL ? options : &defaults;
     *store = NULL;
-    TRY(check_options(options));
+    TRY(store_check_options(&options));
     if (options->init) {
         return attempt(create, path, options, store);
     }
@@ -128,7 +138,7 @@ static tags_status close_store(tags_store *store, bool abandon)
         tags_status removal = device_remove(&engine->device, engine->writer.journal.tail.heap_end);
         status = removal != TAGS_OK ? removal : status;
     }
-    destroy(store);
+    store_destroy(store);
     return status;
 }
 

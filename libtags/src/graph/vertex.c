@@ -152,6 +152,19 @@ tags_status check_bytes(tags_bytes bytes)
                : fail_plainly(TAGS_INVALID, "bytes have a size but no data");
 }
 
+tags_id join_ring(struct view *view, const struct place *owner, uint32_t number, uint64_t line,
+                  uint64_t serial, const struct node *node)
+{
+    struct vertex *ring = vertex_edit(view, owner->line);
+    *vertex_edit(view, line) = (struct vertex){.serial = serial & MAX_SERIAL,
+                                               .generation = node->generation,
+                                               .previous = ring->previous,
+                                               .address = node->address};
+    vertex_edit(view, ring_line(view, owner, ring->previous))->next = number;
+    ring->previous = number;
+    return node_id(node->address, number, node->generation);
+}
+
 tags_status tags_create_node(tags_group *group, tags_id snode, uint32_t magic, tags_bytes bytes,
                              tags_id *node)
 {
@@ -169,14 +182,8 @@ tags_status tags_create_node(tags_group *group, tags_id snode, uint32_t magic, t
     if (number == 0 || !store_node(group, &owner, &made)) {
         return view->status;
     }
-    struct vertex *ring = vertex_edit(view, owner.line);
-    *vertex_edit(view, line) = (struct vertex){.serial = ++ring->serial,
-                                               .generation = made.generation,
-                                               .previous = ring->previous,
-                                               .address = made.address};
-    vertex_edit(view, ring_line(view, &owner, ring->previous))->next = number;
-    ring->previous = number;
-    *node = group_outward(group, node_id(made.address, number, made.generation));
+    uint64_t serial = ++vertex_edit(view, owner.line)->serial;
+    *node = group_outward(group, join_ring(view, &owner, number, line, serial, &made));
     return view->status;
 }
 

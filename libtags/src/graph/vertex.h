@@ -75,6 +75,10 @@ uint32_t next_member(struct view *view, const struct place *snode, uint32_t numb
 bool store_node(tags_group *group, const struct place *owner, struct node *node);
 void free_node(tags_group *group, const struct place *owner, const struct node *node);
 
+/* Makes `line` the vertex of a stored node, last in its s-node's ring. */
+tags_id join_ring(struct view *view, const struct place *owner, uint32_t number, uint64_t line,
+                  uint64_t serial, const struct node *node);
+
 /* Deletes a node that has a vertex, without asking whether it is in use. */
 void delete_vertex(tags_group *group, const struct place *place);
 

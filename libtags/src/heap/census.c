@@ -6,19 +6,15 @@
 
 #define CHUNK_LINES (CHUNK_PAGES * PAGE_LINES)
 
-bool census_init(struct census *census, struct audit *audit)
+bool census_init(struct census *census, struct audit *audit, uint64_t chunks)
 {
     *census = (struct census){.audit = audit};
-    struct heap_root root;
-    if (!audit_read(audit, ROOT_HEAP, "the heap's root", &root)) {
-        return false;
-    }
-    if (root.chunks < FIXED_CHUNKS ||
-        root.chunks > device_size(audit->view.pager->device) / CHUNK_BYTES) {
+    uint64_t size = device_size(audit->view.pager->device);
+    if (chunks < FIXED_CHUNKS || chunks > max_u64(divide_up(size, CHUNK_BYTES), FIXED_CHUNKS)) {
         return audit_broken(audit, ROOT_HEAP * LINE_BYTES, "the heap", "does not fit the file");
     }
-    census->claims = audit_allocate(audit, root.chunks, sizeof *census->claims);
-    census->chunks = census->claims == NULL ? 0 : root.chunks;
+    census->claims = audit_allocate(audit, chunks, sizeof *census->claims);
+    census->chunks = census->claims == NULL ? 0 : chunks;
     return census->claims != NULL;
 }
 

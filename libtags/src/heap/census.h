@@ -31,8 +31,8 @@ struct census {
     uint64_t node_bytes;
 };
 
-/* Returns false if the heap's size cannot be had. The census must be destroyed in any case. */
-bool census_init(struct census *census, struct audit *audit);
+/* Returns false if no heap of this size can be counted. The census must be destroyed anyway. */
+bool census_init(struct census *census, struct audit *audit, uint64_t chunks);
 void census_destroy(struct census *census);
 
 /* These report, and return false for, a claim that is out of bounds or not the first. */

@@ -14,9 +14,11 @@ tags_status tags_check(tags_store *store, tags_reporter *report, void *context)
     struct audit audit = {.view = {&engine->pager, group->view->version, TAGS_OK},
                           .report = report,
                           .context = context};
-    struct census census;
+    struct census census = {0};
+    struct heap_root heap;
     header_check(engine, &audit);
-    if (census_init(&census, &audit)) {
+    if (audit_read(&audit, ROOT_HEAP, "the heap's root", &heap) &&
+        census_init(&census, &audit, heap.chunks)) {
         journal_check(engine, &census);
         graph_check(group, &census);
         heap_check(&census);

@@ -110,14 +110,21 @@ tags_status tagkv_list_namespaces(tagkv *owner, tagkv_namespace_visitor *visit, 
 /* tags_check, and then tagkv_check_graph. */
 tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context);
 
-/* As tags_compact. */
+/* As tags_backup and tags_compact. */
+tags_status tagkv_backup(tagkv *db, const char *path, unsigned flags);
 tags_status tagkv_compact(tagkv *db);
 
 /* For tools that open the store with tags_open, since a damaged one may be no database. */
 tags_status tagkv_count_keys(tags_store *store, uint64_t *keys);
 
-/* TAGS_DAMAGED, described only through `report`, if the graph holds anything but pairs. */
+/* TAGS_DAMAGED if the graph holds anything but namespaces, their pairs and their catalog. */
 tags_status tagkv_check_graph(tags_store *store, tags_reporter *report, void *context);
+
+/*
+ * Makes a database again of what tags_salvage has written, if that reported losses. A namespace
+ * whose name is lost is named "lost-NUMBER", and reported.
+ */
+tags_status tagkv_mend_graph(tags_store *store, tags_reporter *report, void *context);
 
 /* ---- Calls that are each a transaction ---- */
 

@@ -1,0 +1,40 @@
+#include "device/target.h"
+
+#include "base/error.h"
+#include "device/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+tags_status target_claim(const struct device *source, const char *path, bool replace, int *fd)
+{
+    struct stat name;
+    struct stat file;
+    struct stat own;
+    *fd = -1;
+    if (lstat(path, &name) != 0) {
+        return errno == ENOENT ? TAGS_OK : fail_system(errno, path, "create");
+    }
+    if (stat(path, &file) == 0 && fstat(source->fd, &own) == 0 && file.st_dev == own.st_dev &&
+        file.st_ino == own.st_ino) {
+        return fail(TAGS_INVALID, "%s: this is the store itself; a copy needs another name", path);
+    }
+    if (!S_ISREG(name.st_mode)) {
+        return fail(TAGS_INVALID, "%s: not a regular file, so a copy cannot take its place", path);
+    }
+    if (!replace) {
+        return fail_system(EEXIST, path, "create");
+    }
+    *fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    return *fd < 0 ? fail_system(errno, path, "replace") : lock_acquire(*fd, path, true, 0);
+}
+
+void target_release(int fd)
+{
+    if (fd >= 0) {
+        lock_release(fd);
+        close(fd);
+    }
+}

@@ -1,0 +1,15 @@
+/* The name that a copy of a store is to have. */
+#ifndef TAGS_TARGET_H
+#define TAGS_TARGET_H
+
+#include "device/device.h"
+
+/*
+ * Refuses a name that is taken, unless `replace`; and always the source's own file, anything but a
+ * regular file, and a store that is open. A file to be replaced stays locked through *fd, which is
+ * otherwise -1, until target_release.
+ */
+tags_status target_claim(const struct device *source, const char *path, bool replace, int *fd);
+void target_release(int fd);
+
+#endif

@@ -1,0 +1,261 @@
+/* tags_salvage: replays what it can of the journal, surveys the wreck, and copies each s-node. */
+#include "maintain/salvage.h"
+
+#include "base/bits.h"
+#include "graph/store.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void salvage_lose(struct salvage *salvage, const char *format, ...)
+{
+    char loss[512];
+    if (!copy_is_well(&salvage->copy)) {
+        return; /* the cause is the copy's failure */
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(loss, sizeof loss, format, arguments);
+    va_end(arguments);
+    salvage->losses++;
+    if (salvage->report != NULL) {
+        salvage->report(salvage->context, loss);
+    }
+}
+
+/* ---- S-nodes ---- */
+
+static void make_lost_snode(struct salvage *salvage, uint32_t number)
+{
+    struct vertex vertex = {.generation = group_next_generation(salvage->copy.group),
+                            .mode = TAGS_DEFAULT_MODE};
+    copy_snode(&salvage->copy, number, &vertex);
+    salvage_lose(
+        salvage,
+        "s-node %u: lost its mode, now the default, and its count of edges, so some may be missing",
+        number);
+}
+
+bool salvage_snode(struct salvage *salvage, uint32_t number)
+{
+    struct vertex vertex;
+    copy_read(&salvage->copy, ROOT_SNODES, number, &vertex);
+    if (vertex.generation != 0) {
+        return true;
+    }
+    if (wreck_read(&salvage->wreck, ROOT_SNODES, number, &vertex) != LINE_LOST) {
+        return false;
+    }
+    make_lost_snode(salvage, number);
+    return true;
+}
+
+static void take_snodes(struct salvage *salvage)
+{
+    for (uint32_t number = 1; number <= wreck_root(&salvage->wreck, ROOT_SNODES)->highest;
+         number++) {
+        struct vertex vertex;
+        if (wreck_read(&salvage->wreck, ROOT_SNODES, number, &vertex) == LINE_USED) {
+            vertex.mode &= TAGS_DEFAULT_MODE;
+            copy_snode(&salvage->copy, number, &vertex);
+        } else if (number <= ROOT_SNODE) {
+            make_lost_snode(salvage, number);
+        }
+    }
+}
+
+/* No call lists s-nodes, so one that has lost an edge to it could otherwise never be found. */
+static void attach_snodes(struct salvage *salvage)
+{
+    uint64_t count = ROOT_SNODE;
+    for (uint32_t number = ROOT_SNODE + 1; number < copy_unused_number(&salvage->copy, ROOT_SNODES);
+         number++) {
+        struct vertex old;
+        struct vertex now;
+        bool lost = wreck_read(&salvage->wreck, ROOT_SNODES, number, &old) == LINE_LOST;
+        copy_read(&salvage->copy, ROOT_SNODES, number, &now);
+        count += now.generation != 0;
+        if (now.generation != 0 && now.incoming < (lost ? 1 : old.incoming)) {
+            salvage_lose(salvage,
+                         "s-node %u: lost an edge to it, and is under " TAGS_LOST_AND_FOUND,
+                         number);
+            salvage_attach(salvage, ROOT_SNODE, snode_id(number, now.generation));
+        }
+    }
+    uint64_t stored = wreck_root(&salvage->wreck, ROOT_SNODES)->count;
+    if (salvage->wreck.root_lost[0]) {
+        salvage_lose(salvage,
+                     "lost the root of the s-nodes' registry, and with it any but the first 64");
+    } else if (count < stored) {
+        salvage_lose(salvage, "lost %" PRIu64 " s-nodes", stored - count);
+    }
+}
+
+/* ---- Nodes ---- */
+
+bool salvage_check_data(struct salvage *salvage, const struct node *node)
+{
+    node_check_data(&salvage->wreck.audit.view, node, 0, node->size);
+    return audit_sound(&salvage->wreck.audit);
+}
+
+uint32_t salvage_number(struct salvage *salvage)
+{
+    return (uint32_t)max_u64(copy_unused_number(&salvage->copy, ROOT_NODES),
+                             wreck_root(&salvage->wreck, ROOT_NODES)->highest + 1);
+}
+
+static bool take_node(struct salvage *salvage, uint64_t address, uint32_t number, uint64_t serial)
+{
+    struct node node;
+    if (!wreck_load(&salvage->wreck, address, &node) || node.role != ROLE_PLAIN ||
+        !salvage_check_data(salvage, &node)) {
+        salvage_lose(salvage, "byte %" PRIu64 ": lost a node of s-node %u: it is damaged or gone",
+                     offset_in(address), snode_in(address));
+        return false;
+    }
+    copy_node(&salvage->copy, snode_in(address), number, serial, &node);
+    salvage->nodes++;
+    return true;
+}
+
+static void take_nodes(struct salvage *salvage)
+{
+    const struct share *share = &salvage->share;
+    for (size_t i = 0; i < share->member_count; i++) {
+        struct vertex vertex;
+        wreck_read(&salvage->wreck, ROOT_NODES, share->members[i].number, &vertex);
+        take_node(salvage, vertex.address, share->members[i].number, vertex.serial);
+    }
+    for (size_t i = 0; i < share->stray_count; i++) {
+        struct stray *stray = &share->strays[i];
+        uint32_t number = stray->role == ROLE_PLAIN ? salvage_number(salvage) : 0;
+        stray->number = number != 0 && take_node(salvage, stray->address, number, 0) ? number : 0;
+    }
+    for (size_t i = 0; i < share->wound_count; i++) {
+        if (share->wounds[i].lost && share->wounds[i].number != 0) {
+            salvage_lose(salvage,
+                         "s-node %u: nodes have lost their places in its list, and their counts of "
+                         "edges, so some may be missing",
+                         share->snode);
+            return;
+        }
+    }
+}
+
+/* ---- The whole ---- */
+
+/* Moves the share on to the next s-node. `taken` counts what earlier ones had of each list. */
+static void next_share(struct salvage *salvage, size_t taken[3])
+{
+    const struct wreck *wreck = &salvage->wreck;
+    const struct wound *wounds = wreck->wounds.items;
+    const struct member *members = wreck->members.items;
+    struct stray *strays = wreck->strays.items;
+    struct share *share = &salvage->share;
+    *share = (struct share){.snode = share->snode + 1};
+    for (; taken[0] < wreck->wounds.count && wounds[taken[0]].snode <= share->snode; taken[0]++) {
+        share->wound_count += wounds[taken[0]].snode == share->snode;
+        share->wounds = &wounds[taken[0] + 1 - share->wound_count];
+    }
+    for (; taken[1] < wreck->members.count && members[taken[1]].snode <= share->snode; taken[1]++) {
+        share->member_count += members[taken[1]].snode == share->snode;
+        share->members = &members[taken[1] + 1 - share->member_count];
+    }
+    for (; taken[2] < wreck->strays.count && snode_in(strays[taken[2]].address) <= share->snode;
+         taken[2]++) {
+        share->stray_count += snode_in(strays[taken[2]].address) == share->snode;
+        share->strays = &strays[taken[2] + 1 - share->stray_count];
+    }
+}
+
+static void take_shares(struct salvage *salvage)
+{
+    const struct wreck *wreck = &salvage->wreck;
+    const struct share *share = &salvage->share;
+    size_t taken[3] = {0};
+    while ((share->snode < wreck_root(wreck, ROOT_SNODES)->highest ||
+            taken[1] < wreck->members.count) &&
+           copy_is_well(&salvage->copy)) {
+        struct vertex vertex;
+        next_share(salvage, taken);
+        bool used = wreck_read(&salvage->wreck, ROOT_SNODES, share->snode, &vertex) == LINE_USED;
+        if ((used || share->member_count + share->stray_count > 0) &&
+            salvage_snode(salvage, share->snode)) {
+            if (share->snode != TYPES_SNODE) {
+                take_nodes(salvage);
+            }
+            salvage_edges(salvage);
+        }
+    }
+    uint64_t stored = wreck_root(wreck, ROOT_NODES)->count;
+    if (salvage->nodes < stored) {
+        salvage_lose(salvage, "lost %" PRIu64 " of %" PRIu64 " nodes that are not leaves",
+                     stored - salvage->nodes, stored);
+    }
+}
+
+static tags_status take_all(struct salvage *salvage)
+{
+    struct wreck *wreck = &salvage->wreck;
+    const struct rescue *journal = &wreck->journal;
+    if (journal->lacks_records || journal->lacks_a_line) {
+        salvage_lose(salvage, "byte %" PRIu64 ": lost part of the journal, and what it changed%s",
+                     journal->first_damage,
+                     journal->may_hold_deleted ? "; what it deleted may be back" : "");
+    }
+    wreck_survey(wreck,
+                 pager_word(salvage->copy.view, ROOT_SNODES, WORD_OF(struct registry_root, array)));
+    if (!wreck->audit.out_of_memory && wreck_census(wreck, &salvage->census)) {
+        take_snodes(salvage);
+        take_shares(salvage);
+        attach_snodes(salvage);
+    }
+    return wreck->audit.out_of_memory
+               ? fail_system(ENOMEM, wreck->audit.view.pager->device->path, "salvage")
+               : TAGS_OK;
+}
+
+static tags_status open_wreck(struct engine *engine, const char *path, const tags_options *options,
+                              unsigned flags, struct wreck *wreck)
+{
+    TRY(device_open(&engine->device, path, false, options->lock_wait_ms));
+    TRY(header_load(&engine->header, &engine->device, options->application));
+    TRY(rescue_journal(&engine->header, &wreck->journal));
+    if (wreck->journal.may_hold_deleted && (flags & TAGS_RISK_DELETED) == 0) {
+        return fail(TAGS_PENDING,
+                    "%s: the journal is lost at byte %" PRIu64
+                    ", and records that it deleted may not have been erased, so a copy could bring "
+                    "them back",
+                    path, wreck->journal.first_damage);
+    }
+    wreck->audit.view = (struct view){&engine->pager, STAMP_FIRST, TAGS_OK};
+    return pager_init(&engine->pager, &engine->device, engine->header.now.seed);
+}
+
+tags_status tags_salvage(const char *path, const tags_options *options, const char *copy,
+                         unsigned flags, tags_reporter *report, void *context, uint64_t *losses)
+{
+    *losses = 0;
+    TRY(store_check_options(&options));
+    if ((flags & ~(unsigned)(TAGS_REPLACE | TAGS_RISK_DELETED)) != 0) {
+        return fail_plainly(TAGS_INVALID, "the flags have unknown bits");
+    }
+    tags_store *source = store_allocate(options);
+    if (source == NULL) {
+        return fail_system(ENOMEM, path, "salvage");
+    }
+    struct salvage salvage = {.report = report, .context = context};
+    tags_status status = open_wreck(&source->engine, path, options, flags, &salvage.wreck);
+    if (status == TAGS_OK) {
+        status = copy_start(&salvage.copy, &source->engine, copy, flags);
+        status = copy_finish(&salvage.copy, status != TAGS_OK ? status : take_all(&salvage));
+    }
+    census_destroy(&salvage.census);
+    wreck_destroy(&salvage.wreck);
+    store_destroy(source);
+    *losses = salvage.losses;
+    return status;
+}

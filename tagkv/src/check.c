@@ -1,0 +1,115 @@
+/* Checks the graph that catalog.h draws. It trusts the counts, for which tags_check has vouched. */
+#include "catalog.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct inspection {
+    tags_reporter *report;
+    void *context;
+    bool damaged;
+    enum shelf shelf;   /* that is being read */
+    uint64_t snodes;    /* that have been accounted for */
+    uint64_t destroyed; /* namespaces, not yet empty */
+};
+
+/* Names a namespace by number, since findings may be logged. */
+static void expect(struct inspection *inspection, bool holds, tags_id snode, const char *finding)
+{
+    char line[160];
+    if (!holds && inspection->report != NULL) {
+        snprintf(line, sizeof line, "s-node %" PRIu64 ": %s", snode_number(snode), finding);
+        inspection->report(inspection->context, line);
+    }
+    inspection->damaged |= !holds;
+}
+
+static tags_status check_entry(tagkv_txn *txn, const tags_edge *entry, void *context)
+{
+    struct inspection *inspection = context;
+    tags_id ns = tags_unpack_snode(entry->label.number);
+    tags_info owner = {0};
+    tags_info dest;
+    tags_status status = tags_get_info(txn->group, ns, &owner);
+    TRY(status == TAGS_BAD_ID ? TAGS_OK : status);
+    TRY(tags_get_info(txn->group, entry->dest, &dest));
+    expect(inspection, owner.is_snode && entry->label.name.data == NULL, ns,
+           "the catalog has an entry for it, and it is no namespace");
+    if (inspection->shelf == SHELF_ROSTER) {
+        expect(inspection, tags_same_id(ns, entry->dest), ns, "its roster entry leads elsewhere");
+        inspection->destroyed += is_destroyed(&dest);
+    } else if (inspection->shelf == SHELF_QUOTAS) {
+        expect(inspection, dest.size == sizeof(struct stored_quota), ns, "its quota is malformed");
+    } else {
+        expect(inspection, dest.is_snode && dest.mode == TAGS_DEFAULT_MODE, ns,
+               "its companion is not a secure s-node");
+        inspection->snodes++;
+    }
+    return TAGS_OK;
+}
+
+static tags_status check_root_edge(tagkv_txn *txn, const tags_edge *edge, void *context)
+{
+    struct inspection *inspection = context;
+    bool is_shelf = edge->label.name.data == NULL;
+    tags_info info;
+    tags_edge entry;
+    TRY(tags_get_info(txn->group, edge->dest, &info));
+    if (!info.is_snode || edge->label.type != txn->db->type ||
+        (is_shelf && edge->label.number >= SHELF_COUNT)) {
+        expect(inspection, false, edge->dest, "the root has a stray edge to it");
+        return TAGS_OK;
+    }
+    inspection->snodes++;
+    if (is_shelf) {
+        inspection->shelf = (enum shelf)edge->label.number;
+        return catalog_each(txn, edge->dest, check_entry, inspection);
+    }
+    TRY(catalog_entry(txn, SHELF_ROSTER, edge->dest, &entry));
+    expect(inspection, entry.found != tags_same_id(edge->dest, txn->db->keys), edge->dest,
+           "the roster is wrong about this namespace");
+    expect(inspection, (info.mode | TAGS_SECURE) == TAGS_DEFAULT_MODE, edge->dest,
+           "a namespace has a name, and cannot be read and written");
+    expect(inspection, info.nodes == info.edges, edge->dest,
+           "a namespace has something other than pairs");
+    return TAGS_OK;
+}
+
+/* The store's counts come from just before and after the snapshot, which lies between them. */
+static tags_status check_catalog(tagkv_txn *txn, const tags_stats *before,
+                                 struct inspection *inspection)
+{
+    tags_stats after;
+    tags_id root;
+    uint64_t named = 0;
+    uint64_t nameless = 0;
+    TRY(tags_get_stats(txn->db->store, &after));
+    TRY(tags_root(txn->group, &root));
+    TRY(catalog_each(txn, root, check_root_edge, inspection));
+    if (txn->db->has_namespace) {
+        TRY(catalog_count(txn, &named, &nameless));
+    }
+    uint64_t snodes = 1 + inspection->snodes + inspection->destroyed;
+    expect(inspection, after.edge_types == txn->db->has_namespace, root,
+           "the default namespace is missing, or an edge type is not that of the keys");
+    expect(inspection, nameless == inspection->destroyed, root, "a namespace has lost its name");
+    expect(inspection, snodes == after.snodes || before->snodes != after.snodes, root,
+           "an s-node is not in the catalog");
+    return TAGS_OK;
+}
+
+tags_status tagkv_check_graph(tags_store *store, tags_reporter *report, void *context)
+{
+    struct inspection inspection = {.report = report, .context = context};
+    tagkv db = {.store = store};
+    tagkv_txn txn;
+    tags_stats stats;
+    tags_status status = tagkv_find_namespace(&db);
+    TRY(status == TAGS_NOT_FOUND ? TAGS_OK : status);
+    db.has_namespace = status == TAGS_OK;
+    TRY(tags_get_stats(store, &stats));
+    TRY(tagkv_begin_read(&db, &txn));
+    TRY(txn_finish(&txn, check_catalog(&txn, &stats, &inspection)));
+    return inspection.damaged ? tags_fail(TAGS_DAMAGED, "the graph is not that of a tagkv store")
+                              : TAGS_OK;
+}
