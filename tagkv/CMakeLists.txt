@@ -17,6 +17,7 @@ add_library(tagkv
     src/order/splice.c
     src/order/view.c
     src/order/walk.c
+    src/quota.c
     src/range.c
     src/read.c
     src/transaction.c
@@ -28,15 +29,20 @@ target_link_libraries(tagkv PUBLIC tags)
 add_subdirectory(cli/formats)
 
 add_executable(tagkv-cli
+    cli/compact.c
     cli/del.c
     cli/dump.c
     cli/get.c
     cli/list.c
     cli/load.c
     cli/main.c
+    cli/namespace_list.c
+    cli/namespaces.c
     cli/output.c
     cli/put.c
     cli/repeats.c
+    cli/settings.c
+    cli/stats.c
     cli/store.c)
 set_target_properties(tagkv-cli PROPERTIES OUTPUT_NAME tagkv)
 target_link_libraries(tagkv-cli PRIVATE tagkv-formats ${TAGS_XXHASH} ${TAGS_MALLOC})

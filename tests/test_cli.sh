@@ -255,6 +255,97 @@ test_list_leaves_out_ambiguous_keys() {
     said 'tagkv dump'
 }
 
+test_namespaces_keep_their_keys_apart() {
+    run 0 ns create store acme
+    run 0 put store key ours
+    run 0 put store --ns acme key theirs
+    pairs 3 k | run 0 load store - --ns acme
+    run 0 get store key --ns acme
+    printed theirs
+    run 0 del store --ns acme key k1 k2
+    run 0 list store --ns acme
+    printed 'k3\n'
+    run 0 get store key --ns default
+    printed ours
+    run 0 stats store --ns acme --json
+    printed '{"keys":1,"bytes":3,"max_keys":null,"max_bytes":null,"secure":true}\n'
+    has_keys 2
+    run 2 dump store
+    printed ''
+    said 'has 2 namespaces'
+    run 0 dump store --ns acme
+    printed '{"key":"k3","value":"k"}\n'
+    run 2 compact store --ns acme
+    said '--ns is not an option of compact'
+}
+
+test_mistyped_namespace_creates_nothing() {
+    run 2 put store --ns acme key value
+    run 2 ns create store ''
+    said '1 to 255 bytes'
+    [[ ! -e store ]] || fail "a store was made"
+    run 0 ns create store acme
+    run 2 ns create store acme
+    said 'already exists'
+    for words in 'put store k v --ns' 'get store k --ns' 'ns destroy store' 'ns set --secure no store'; do
+        read -ra command <<<"$words"
+        run 2 "${command[@]}" acne
+        said "no such namespace: 'acne'"
+    done
+    run 2 ns make store acne
+    run 2 ns destroy store default
+    run 0 ns list store
+    printed 'acme\t0\t0\tnone\tnone\tyes\ndefault\t0\t0\tnone\tnone\tyes\n'
+}
+
+test_quotas_are_set_one_by_one_and_enforced() {
+    run 0 ns create store acme --max-keys 2 --max-bytes 1K
+    pairs 3 k | run 2 load store - --ns acme
+    said 'quota of 2 keys'
+    run 0 ns set store acme --max-keys 3k --secure no
+    run 0 ns list store
+    printed 'acme\t0\t0\t3000\t1024\tno\ndefault\t0\t0\tnone\tnone\tyes\n'
+    for size in 0 -1 1.5G 1X 1KiBs '' 99999999T 18446744073709551616; do
+        run 2 ns set store acme --max-bytes "$size"
+        said '--max-bytes takes'
+    done
+    run 0 ns set store acme --max-keys none --max-bytes 2MB
+    run 0 stats store --ns acme --json
+    printed '{"keys":0,"bytes":0,"max_keys":null,"max_bytes":2000000,"secure":false}\n'
+}
+
+test_destroyed_namespace_is_erased() {
+    run 0 ns create store TENANT-NAME
+    pairs 2000 TENANT-PAIR | run 0 load store - --ns TENANT-NAME
+    run 0 ns destroy store TENANT-NAME
+    erased TENANT-
+    run 0 dump store
+}
+
+test_names_of_namespaces_cannot_forge_a_listing() {
+    run 0 ns create store $'a\t"\n\e[2J'
+    run 0 ns create store $'\377'
+    run 0 ns list store
+    cut -f1 out | cmp - <(printf '%s\n' 'a\x09"\x0a\x1b[2J' default '\xff') || fail "$(<out)"
+    run 0 ns list store --json
+    cut -d, -f1 out | cmp - <(printf '%s\n' '{"name":"a\t\"\n\u001B[2J"' '{"name":"default"' \
+        '{"name_base64":"/w=="') || fail "$(<out)"
+}
+
+test_conditional_put_changes_nothing_unless_it_holds() {
+    run 2 put store key one --if-value ''
+    [[ ! -e store ]] || fail "a store was made"
+    run 0 put store key one --if-absent
+    run 1 put store key two --if-absent
+    run 1 put store key two --if-value on
+    said 'another value'
+    run 1 put store other two --if-value ''
+    run 2 put store key two --if-value one --if-absent
+    printf three | run 0 put store key --if-value one
+    run 0 dump store
+    printed '{"key":"key","value":"three"}\n'
+}
+
 test_terminal_gets_no_control_characters() {
     run 0 put store $'key\e[2J' $'value\e[2J\xc2\x9b\x7f'
     export TAGKV=$tagkv

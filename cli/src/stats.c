@@ -4,7 +4,7 @@
 
 #include "cli/maintenance.h"
 
-const command_option json_option = {"json", 0, NULL, "stats: print one JSON object"};
+const command_option json_option = {"json", 0, NULL, "print JSON"};
 
 static void print_rows(const stats_row *rows, size_t count, bool json)
 {

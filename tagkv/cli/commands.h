@@ -5,15 +5,25 @@
 #include "cli/command.h"
 
 extern const command_option null_option;
+extern const command_option ns_option;
+extern const command_option if_absent_option;
+extern const command_option if_value_option;
 extern const command_option format_option;
 extern const command_option key_option;
 extern const command_option value_option;
 
+extern const command ns_command;
+
+exit_code command_stats(const invocation *call);
+exit_code command_compact(const invocation *call);
 exit_code command_put(const invocation *call);
 exit_code command_get(const invocation *call);
 exit_code command_del(const invocation *call);
 exit_code command_list(const invocation *call);
 exit_code command_load(const invocation *call);
 exit_code command_dump(const invocation *call);
+
+/* The rows of `stats` for a whole store. */
+tags_status count_contents(tags_store *store, stats_row *rows);
 
 #endif

@@ -86,7 +86,7 @@ exit_code command_dump(const invocation *call)
         return EXIT_ERROR;
     }
     dump.to.json = json_string_open(&dump.to.out.pending, dump.to.out.is_terminal);
-    tagkv *db = dump.to.json != NULL ? store_open(call, STORE_READ) : NULL;
+    tagkv *db = dump.to.json != NULL ? store_open(call, STORE_EXPORT) : NULL;
     bool ok = db != NULL && store_close(db, dump_store(&dump, db));
     ok = output_close(&dump.to.out) && ok;
     json_string_close(dump.to.json);

@@ -15,7 +15,9 @@ static const command put_command = {
     .synopsis = "STORE KEY [VALUE]",
     .summary = "set a key; no VALUE: read standard input",
     .details = "Sets KEY to VALUE, or to all of standard input, and erases the value it had.\n"
-               "Creates STORE if needed. A key has up to 65,535 bytes, and a value up to 1 GiB.\n"};
+               "Creates STORE if needed. A key has up to 65,535 bytes, and a value up to 1 GiB.\n"
+               "If --if-absent or --if-value does not hold, nothing changes and the status is 1.\n",
+    .options = {&ns_option, &if_absent_option, &if_value_option}};
 
 static const command get_command = {
     .name = "get",
@@ -25,7 +27,8 @@ static const command get_command = {
     .synopsis = "STORE KEY",
     .summary = "print a value's exact bytes",
     .details = "Prints the value of KEY and adds no newline. On a terminal, control characters\n"
-               "are shown as \\xNN.\n"};
+               "are shown as \\xNN.\n",
+    .options = {&ns_option}};
 
 static const command del_command = {
     .name = "del",
@@ -34,7 +37,8 @@ static const command del_command = {
     .synopsis = "STORE KEY...",
     .summary = "delete keys and erase their bytes",
     .details = "Deletes each KEY, and zeroes it and its value in the file. A missing key is named\n"
-               "and makes the exit status 1; the others are still deleted.\n"};
+               "and makes the exit status 1; the others are still deleted.\n",
+    .options = {&ns_option}};
 
 static const command list_command = {
     .name = "list",
@@ -43,7 +47,7 @@ static const command list_command = {
     .summary = "print the keys, one a line",
     .details = "Prints the keys, one a line, in no useful order. To delete them all:\n"
                "  tagkv list -0 STORE | xargs -0 tagkv del STORE --\n",
-    .options = {&null_option}};
+    .options = {&ns_option, &null_option}};
 
 const command_option format_option = {"format", 0, "NAME",
                                       "load, dump: jsonl, csv, tsv, mdb or ldb"};
@@ -67,7 +71,7 @@ static const command load_command = {
         "  csv, tsv  a header and rows; give --key, unless 'tagkv dump' wrote it\n"
         "  mdb       what LMDB's mdb_dump prints\n"
         "  ldb       what RocksDB's 'ldb dump --hex' prints\n",
-    .options = {&format_option, &key_option, &value_option}};
+    .options = {&ns_option, &format_option, &key_option, &value_option}};
 
 static const command dump_command = {
     .name = "dump",
@@ -75,31 +79,33 @@ static const command dump_command = {
     .synopsis = "STORE",
     .summary = "print every pair, as JSON Lines by default",
     .details = "Prints every pair, in no useful order, in a format that 'tagkv load' reads.\n"
-               "LMDB's mdb_load reads mdb, and RocksDB's 'ldb load --hex' reads ldb.\n",
-    .options = {&format_option}};
-
-static tags_status count_keys(tags_store *store, stats_row *rows)
-{
-    rows->name = "keys";
-    return tagkv_count_keys(store, &rows->number);
-}
+               "LMDB's mdb_load reads mdb, and RocksDB's 'ldb load --hex' reads ldb.\n"
+               "A store that has several namespaces needs --ns.\n",
+    .options = {&ns_option, &format_option}};
 
 int main(int argc, char **argv)
 {
+    static command stats;
+    static command compact;
+    stats = stats_command;
+    stats.run = command_stats;
+    stats.options[1] = &ns_option;
+    compact = compact_command;
+    compact.run = command_compact;
     static const command *const commands[] = {
-        &put_command,     &get_command,     &del_command,  &list_command,  &load_command,
-        &dump_command,    &stats_command,   &init_command, &check_command, &backup_command,
-        &compact_command, &salvage_command, NULL,
+        &put_command,    &get_command, &del_command,     &list_command, &load_command,
+        &dump_command,   &ns_command,  &stats,           &init_command, &check_command,
+        &backup_command, &compact,     &salvage_command, NULL,
     };
     static const application program = {
         .name = TAGKV_APPLICATION,
         .summary = "A key-value store in one file, which erases what it deletes.",
         .operand = "a key or a value",
-        .exit_statuses = "0 for success; 1 for a missing key, or for damage that check or salvage\n"
-                         "met; 2 for an error.",
+        .exit_statuses = "0 for success; 1 for a missing key, a condition of put that does not\n"
+                         "hold, or damage that check or salvage met; 2 for an error.",
         .commands = commands,
         .check = tagkv_check_graph,
         .mend = tagkv_mend_graph,
-        .stats = count_keys};
+        .stats = count_contents};
     return application_run(&program, argc, argv);
 }

@@ -80,10 +80,23 @@ tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db
     return status;
 }
 
+/* Syncs or closes whatever became of the destructions, but succeeds only if they are complete. */
+static tags_status settle(tags_store *store, tags_status (*call)(tags_store *),
+                          tags_status destroyed)
+{
+    if (destroyed == TAGS_OK) {
+        return call(store);
+    }
+    char cause[512];
+    snprintf(cause, sizeof cause, "%s", tags_message());
+    TRY(call(store));
+    return tags_fail(destroyed == TAGS_INVALID ? TAGS_PENDING : destroyed,
+                     "a destroyed namespace is not yet erased: %s", cause);
+}
+
 tags_status tagkv_sync(tagkv *db)
 {
-    TRY(destroy_finish(db));
-    return tags_sync(db->store);
+    return settle(db->store, tags_sync, destroy_finish(db));
 }
 
 static tags_status release_tenant(tagkv *db)
@@ -110,16 +123,12 @@ static tags_status release(tagkv *db, tags_status (*release_store)(tags_store *)
     if (destroyed == TAGS_IN_USE) {
         return destroyed;
     }
-    char cause[512];
-    snprintf(cause, sizeof cause, "%s", tags_message());
-    tags_status status = release_store(db->store);
+    tags_status status = settle(db->store, release_store, destroyed);
     if (status != TAGS_IN_USE) {
         order_state_destroy(&db->order);
         free(db);
     }
-    return status != TAGS_OK || destroyed == TAGS_OK
-               ? status
-               : tags_fail(destroyed, "a destroyed namespace is not yet erased: %s", cause);
+    return status;
 }
 
 tags_status tagkv_close(tagkv *db)

@@ -1,23 +1,6 @@
 /* The checking and copying of databases. */
 #include "database.h"
 
-tags_status tagkv_count_keys(tags_store *store, uint64_t *keys)
-{
-    tagkv db = {.store = store};
-    tags_group *group = NULL;
-    tags_info info = {0};
-    tags_status status = tagkv_find_namespace(&db);
-    if (status == TAGS_OK) {
-        status = tags_begin_read(store, &group);
-    }
-    if (status == TAGS_OK) {
-        status = tags_get_info(group, db.keys, &info);
-    }
-    tags_abort(group);
-    *keys = info.edges;
-    return status == TAGS_NOT_FOUND ? TAGS_OK : status;
-}
-
 tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context)
 {
     TRY(require_owner(db));

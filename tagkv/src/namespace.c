@@ -106,7 +106,8 @@ tags_status tagkv_destroy_namespace(tagkv *owner, tags_bytes name)
     TRY(check_request(owner, name));
     TRY(tagkv_begin(owner, &txn));
     TRY(txn_finish(&txn, hide(&txn, name, &ns)));
-    return destroy_contents(owner, ns);
+    TRY(destroy_contents(owner, ns));
+    return destroy_finish(owner); /* so that the next sync knows that nothing is left */
 }
 
 struct listing {
@@ -125,17 +126,53 @@ static tags_status list_one(tagkv_txn *txn, const tags_edge *edge, void *context
     return listing->visit(listing->context, &ns);
 }
 
-tags_status tagkv_list_namespaces(tagkv *owner, tagkv_namespace_visitor *visit, void *context)
+static tags_status list(tagkv *db, tagkv_namespace_visitor *visit, void *context)
 {
     tagkv_txn txn;
     tags_id root;
-    TRY(require_owner(owner));
-    TRY(tagkv_begin_read(owner, &txn));
+    TRY(tagkv_begin_read(db, &txn));
     tags_status status = tags_root(txn.group, &root);
     if (status == TAGS_OK) {
         status = catalog_each(&txn, root, list_one, &(struct listing){visit, context});
     }
     return txn_finish(&txn, status);
+}
+
+tags_status tagkv_list_namespaces(tagkv *owner, tagkv_namespace_visitor *visit, void *context)
+{
+    TRY(require_owner(owner));
+    return list(owner, visit, context);
+}
+
+static tags_status sum(tags_store *store, tagkv_namespace_visitor *add, uint64_t *total)
+{
+    tagkv db = {.store = store};
+    *total = 0;
+    tags_status status = tagkv_find_namespace(&db);
+    return status == TAGS_OK ? list(&db, add, total) : status == TAGS_NOT_FOUND ? TAGS_OK : status;
+}
+
+static tags_status add_keys(void *total, const tagkv_namespace *ns)
+{
+    *(uint64_t *)total += ns->keys;
+    return TAGS_OK;
+}
+
+static tags_status add_one(void *total, const tagkv_namespace *ns)
+{
+    (void)ns;
+    ++*(uint64_t *)total;
+    return TAGS_OK;
+}
+
+tags_status tagkv_count_keys(tags_store *store, uint64_t *keys)
+{
+    return sum(store, add_keys, keys);
+}
+
+tags_status tagkv_count_namespaces(tags_store *store, uint64_t *namespaces)
+{
+    return sum(store, add_one, namespaces);
 }
 
 static tags_status measure(tagkv_txn *txn, tagkv_stats *stats)

@@ -1,8 +1,7 @@
 /* Puts and deletes. Every one of them goes through write_changes. */
 #include "catalog.h"
 #include "order/index.h"
-
-#include <inttypes.h>
+#include "quota.h"
 
 static tags_status apply_slice(tagkv_txn *txn, tagkv_change *changes, size_t count)
 {
@@ -32,37 +31,6 @@ static tags_status apply(tagkv_txn *txn, tagkv_change *changes, size_t count)
     return TAGS_OK;
 }
 
-static tags_status check_quota(const char *unit, uint64_t quota, uint64_t before, uint64_t after)
-{
-    if (quota == 0 || after <= quota || after <= before) {
-        return TAGS_OK;
-    }
-    return tags_fail(TAGS_LIMIT,
-                     "over the namespace's quota of %" PRIu64 " %s: it holds %" PRIu64
-                     ", and this write would make that %" PRIu64,
-                     quota, unit, before, after);
-}
-
-static tags_status apply_and_weigh(tagkv_txn *txn, tagkv_change *changes, size_t count)
-{
-    const tagkv *db = txn->db;
-    tags_info before;
-    tags_info after;
-    TRY(tags_get_info(txn_group(txn), db->keys, &before));
-    TRY(apply(txn, changes, count));
-    TRY(tags_get_info(txn_group(txn), db->keys, &after));
-    TRY(check_quota("keys", db->rules.settings.max_keys, before.edges, after.edges));
-    return check_quota("bytes", db->rules.settings.max_bytes, before.bytes, after.bytes);
-}
-
-/* In a nested group, so that a refusal leaves the transaction as it was. */
-static tags_status apply_within_quota(tagkv_txn *txn, tagkv_change *changes, size_t count)
-{
-    tagkv_txn nested;
-    TRY(txn_nest(txn, &nested));
-    return txn_finish(&nested, apply_and_weigh(&nested, changes, count));
-}
-
 /* `lone_put` says that there is one change, a put, and that the caller will not read `found`. */
 static inline tags_status write_changes(tagkv_txn *txn, tagkv_change *changes, size_t count,
                                         bool lone_put)
@@ -77,7 +45,7 @@ static inline tags_status write_changes(tagkv_txn *txn, tagkv_change *changes, s
         TRY(catalog_load_rules(txn));
     }
     if (db->rules.settings.max_keys != 0 || db->rules.settings.max_bytes != 0) {
-        return apply_within_quota(txn, changes, count);
+        TRY(quota_check(txn, changes, count));
     }
     if (lone_put && !index_is_watching(db)) {
         return tags_put_leaf(txn_group(txn), db->keys, key_label(db, changes->key), VALUE_MAGIC,

@@ -115,7 +115,8 @@ tags_status tagkv_backup(tagkv *db, const char *path, unsigned flags);
 tags_status tagkv_compact(tagkv *db);
 
 /* For tools that open the store with tags_open, since a damaged one may be no database. */
-tags_status tagkv_count_keys(tags_store *store, uint64_t *keys);
+tags_status tagkv_count_keys(tags_store *store, uint64_t *keys); /* in all namespaces */
+tags_status tagkv_count_namespaces(tags_store *store, uint64_t *namespaces);
 
 /* TAGS_DAMAGED if the graph holds anything but namespaces, their pairs and their catalog. */
 tags_status tagkv_check_graph(tags_store *store, tags_reporter *report, void *context);
