@@ -147,7 +147,8 @@ tags_status tags_backup(tags_store *store, const char *path, unsigned flags)
         return fail_plainly(TAGS_INVALID, "a backup takes no flag but TAGS_REPLACE");
     }
     TRY(tags_begin_read(store, &group));
-    struct backup backup = {.audit.view = {&store->engine.pager, group->view->version, TAGS_OK}};
+    struct backup backup = {
+        .audit.view = {.pager = &store->engine.pager, .version = group->view->version}};
     tags_status status = copy_start(&backup.copy, &store->engine, path, flags);
     status = status != TAGS_OK ? status : take_all(&backup);
     census_destroy(&backup.census);

@@ -231,7 +231,7 @@ static tags_status open_wreck(struct engine *engine, const char *path, const tag
                     "them back",
                     path, wreck->journal.first_damage);
     }
-    wreck->audit.view = (struct view){&engine->pager, STAMP_FIRST, TAGS_OK};
+    wreck->audit.view = (struct view){.pager = &engine->pager, .version = STAMP_FIRST};
     return pager_init(&engine->pager, &engine->device, engine->header.now.seed);
 }
 
