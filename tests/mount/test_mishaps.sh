@@ -90,6 +90,19 @@ test_a_kill_during_an_untar_leaves_a_tree_that_lists_and_deletes() {
     tar -df archive -C mount
 }
 
+test_compaction_keeps_files_and_their_inode_numbers() {
+    make_archive
+    start
+    tar -xf archive -C mount tree/1{0..5}
+    rm -r mount/tree/1{0,2,4}
+    find mount -printf '%i %n %T@ %C@ %p\n' | sort >before
+    stop
+    tagfs compact store >/dev/null
+    start
+    find mount -printf '%i %n %T@ %C@ %p\n' | sort | diff before -
+    tar -df archive -C mount tree/1{1,3,5}
+}
+
 listed() {
     equal "$(cd mount && find . -mindepth 1 -printf '%P\n' | sort | xargs)" "$1"
 }
@@ -160,9 +173,9 @@ test_a_damaged_block_is_an_error_and_spares_other_files() {
     grep -abo DAMAGE-HERE store | cut -d : -f 1 | while read -r offset; do
         printf X | dd of=store bs=1 seek="$offset" conv=notrunc status=none
     done
-    refused 'checksum|damage' tagfs check store
+    refused 'chesha1sum|damage' tagfs check store
     start 2>complaints
-    refused 'input/output error' cksum mount/damaged
+    refused 'input/output error' sha1sum mount/damaged
     seq 50000 | cmp - mount/spared
     rm mount/damaged
 }
@@ -189,7 +202,7 @@ test_a_store_cut_short_under_the_daemon_gets_a_message() {
     stop
     start 2>complaints
     truncate -s 100000 store
-    refused . cksum mount/file
+    refused . sha1sum mount/file
     crash
     grep -q '^tagfs: ' complaints || fail "the daemon said nothing"
     rm store

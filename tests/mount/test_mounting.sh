@@ -231,7 +231,7 @@ test_a_read_only_mount_stays_so() {
 }
 
 test_help_names_the_commands_and_options() {
-    tagfs --help >usage
+    { tagfs --help && tagfs help mount; } >usage
     for word in check stats backup compact secure allow_other; do
         grep -qw "$word" usage || fail "the help does not mention $word"
     done

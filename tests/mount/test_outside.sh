@@ -42,9 +42,9 @@ fsx_on_three_sizes() {
     fsx_with "${2}1" 5000 10000 3000
     fsx_with "${2}2" 5000 262144 65536
     fsx_with "${2}3" 600 8388608 1500000
-    cksum mount/* >sums
+    sha1sum mount/* >sums
     restart ""
-    cksum mount/* | diff sums -
+    sha1sum mount/* | diff sums -
 }
 
 test_fsx_finds_no_wrong_byte() {
