@@ -40,6 +40,7 @@ add_executable(tagkv-cli
     cli/namespaces.c
     cli/output.c
     cli/put.c
+    cli/range.c
     cli/repeats.c
     cli/settings.c
     cli/stats.c

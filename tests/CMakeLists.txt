@@ -56,6 +56,14 @@ add_executable(test_tagkv test_tagkv.c)
 target_link_libraries(test_tagkv PRIVATE tagkv ${TAGS_CMOCKA} ${TAGS_MALLOC})
 add_test(NAME tagkv COMMAND test_tagkv)
 
+foreach(topic order order_model)
+    add_executable(test_${topic} test_${topic}.c order_support.c)
+    target_link_libraries(test_${topic} PRIVATE tagkv test-support)
+    target_link_options(test_${topic} PRIVATE
+                        LINKER:--wrap=tags_rank,--wrap=tags_follow_ranks,--wrap=tags_list_edges)
+    add_test(NAME ${topic} COMMAND test_${topic})
+endforeach()
+
 add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
 add_subdirectory(power)
 add_subdirectory(mount)

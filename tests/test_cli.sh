@@ -98,6 +98,72 @@ test_missing_key_exits_1_and_spares_no_other() {
     has_keys 0
 }
 
+test_list_sorts_by_bytes_within_bounds() {
+    for key in b é ab '' a B c; do
+        run 0 put store "$key" value
+    done
+    run 0 list store --sorted
+    printed '\nB\na\nab\nb\nc\né\n'
+    run 0 list store --prefix a --reverse
+    printed 'ab\na\n'
+    run 0 list store --from ab --to c -0
+    printed 'ab\0b\0'
+    run 0 list store --reverse --limit 2
+    printed 'é\nc\n'
+    run 0 list store --limit 0
+    printed ''
+    run 2 list store --limit -1
+    said 'whole number'
+    run 2 list store --from c --to a
+    said 'lower bound'
+    run 0 check store
+}
+
+test_sorted_list_leaves_an_index_only_if_it_can_write() {
+    run 0 load store <(pairs 300 key)
+    cp store before
+    run 0 list store
+    cmp store before
+    local unprivileged=()
+    if ((EUID == 0)); then
+        unprivileged=(setpriv --bounding-set=-dac_override)
+    fi
+    chmod 400 store
+    "${unprivileged[@]}" "$tagkv" list store --prefix key10 --limit 2 >out
+    printed 'key10\nkey100\n'
+    cmp store before
+    chmod 600 store
+    run 0 list store --limit 1
+    cmp -s store before && fail "no index was left"
+    cp store before
+    run 0 list store --limit 1
+    cmp store before
+}
+
+test_sorted_list_carries_on_across_openings() {
+    local stem
+    stem=$(printf %060000d 0)
+    run 0 load store <(pairs 300 "$stem" | sed 's/"value":".*"/"value":""/')
+    seq 300 | sort >expected
+    "$tagkv" list store --sorted | cut -c60001- | cmp - expected
+    "$tagkv" list store --reverse --limit 290 | cut -c60001- | cmp - <(tac expected | head -290)
+    "$tagkv" list store --sorted | xargs -s 1000000 "$tagkv" del store
+    has_keys 0
+}
+
+test_del_erases_a_range() {
+    run 0 load store <(pairs 300 secret; pairs 5 public)
+    run 2 del store --prefix ''
+    run 2 del store public1 --prefix secret
+    has_keys 305
+    run 0 del store --prefix secret
+    said 'deleted 300 keys'
+    erased secret
+    run 0 del store --from public2 --to public5
+    run 0 list store --sorted
+    printed 'public1\npublic5\n'
+}
+
 test_usage() {
     for command in put get del list load dump stats init check compact backup salvage; do
         run 0 "$command" --help

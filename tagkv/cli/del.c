@@ -1,8 +1,10 @@
 /* `tagkv del`. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "cli/report.h"
 #include "commands.h"
+#include "range.h"
 #include "store.h"
 
 /* Small transactions fit in the space that a store holds back, so a full device can be emptied. */
@@ -56,8 +58,39 @@ static exit_code delete_arguments(const invocation *call, tagkv_change *changes)
     return code;
 }
 
+static bool delete_range(const invocation *call, const tagkv_range *range)
+{
+    if (call->argument_count > 0) {
+        return report("give either keys or --prefix, --from and --to, not both");
+    }
+    /* An unset variable in a script must not widen what is deleted. */
+    if ((range->prefix.data != NULL && range->prefix.size == 0) ||
+        (range->from.data != NULL && range->from.size == 0)) {
+        return report("an empty --prefix or --from matches every key, so nothing was deleted");
+    }
+    tagkv *db = store_open(call, STORE_WRITE);
+    if (db == NULL) {
+        return false;
+    }
+    uint64_t deleted = 0;
+    tags_status status = tagkv_delete_range(db, range, &deleted);
+    if (!store_close(db, succeeded(status))) {
+        return status == TAGS_FULL &&
+               report("nothing was deleted; 'tagkv list' into 'xargs tagkv del' needs no room");
+    }
+    report("deleted %" PRIu64 " %s", deleted, deleted == 1 ? "key" : "keys");
+    return true;
+}
+
 exit_code command_del(const invocation *call)
 {
+    tagkv_range range;
+    if (!range_from_options(call, &range)) {
+        return EXIT_ERROR;
+    }
+    if (range_is_given(&range)) {
+        return delete_range(call, &range) ? EXIT_OK : EXIT_ERROR;
+    }
     /* One spare, because there are no keys when xargs is given an empty listing. */
     tagkv_change *changes = calloc(call->argument_count + 1, sizeof *changes);
     if (changes == NULL) {

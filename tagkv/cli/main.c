@@ -37,8 +37,9 @@ static const command del_command = {
     .synopsis = "STORE KEY...",
     .summary = "delete keys and erase their bytes",
     .details = "Deletes each KEY, and zeroes it and its value in the file. A missing key is named\n"
-               "and makes the exit status 1; the others are still deleted.\n",
-    .options = {&ns_option}};
+               "and makes the exit status 1; the others are still deleted.\n"
+               "With --prefix, --from or --to instead, deletes that whole range or none of it.\n",
+    .options = {&ns_option, &prefix_option, &from_option, &to_option}};
 
 static const command list_command = {
     .name = "list",
@@ -46,8 +47,11 @@ static const command list_command = {
     .synopsis = "STORE [-0]",
     .summary = "print the keys, one a line",
     .details = "Prints the keys, one a line, in no useful order. To delete them all:\n"
-               "  tagkv list -0 STORE | xargs -0 tagkv del STORE --\n",
-    .options = {&ns_option, &null_option}};
+               "  tagkv list -0 STORE | xargs -0 tagkv del STORE --\n"
+               "--prefix, --from, --to, --reverse, --limit and --sorted each sort them by their\n"
+               "bytes, and leave an index in STORE for the next time if it can be written.\n",
+    .options = {&ns_option, &null_option, &sorted_option, &prefix_option, &from_option, &to_option,
+                &reverse_option, &limit_option}};
 
 const command_option format_option = {"format", 0, "NAME",
                                       "load, dump: jsonl, csv, tsv, mdb or ldb"};

@@ -1,4 +1,5 @@
 /* Checks the graph that catalog.h draws. It trusts the counts, for which tags_check has vouched. */
+#include "order/check.h"
 #include "catalog.h"
 
 #include <inttypes.h>
@@ -44,6 +45,12 @@ static tags_status check_entry(tagkv_txn *txn, const tags_edge *entry, void *con
         expect(inspection, dest.is_snode && dest.mode == TAGS_DEFAULT_MODE, ns,
                "its companion is not a secure s-node");
         inspection->snodes++;
+        if (owner.is_snode && !is_destroyed(&owner) && dest.mode == TAGS_DEFAULT_MODE &&
+            dest.is_snode) {
+            status = order_check(&(struct order){txn->group, txn->db->type, ns, entry->dest});
+            TRY(status == TAGS_DAMAGED ? TAGS_OK : status);
+            expect(inspection, status == TAGS_OK, ns, tags_message());
+        }
     }
     return TAGS_OK;
 }
