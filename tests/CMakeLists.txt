@@ -69,3 +69,4 @@ add_subdirectory(power)
 add_subdirectory(mount)
 
 add_subdirectory(fuzz)
+add_subdirectory(fs)

@@ -286,6 +286,10 @@ tags_status fs_check(tags_store *store, tags_reporter *report, void *context)
 {
     struct txn txn = txn_for(NULL, TXN_READ);
     struct checker checker = {.txn = &txn, .report = report, .context = context};
+    tags_stats stats;
+    if (tags_get_stats(store, &stats) == TAGS_OK && stats.edge_types == 0) {
+        return TAGS_OK; /* its first mount ended before it made the file system */
+    }
     txn.error = fs_attach(store, (struct fs_options){.read_only = true}, &txn.fs);
     while (txn.fs != NULL && txn_next(&txn)) {
         txn.error = check_in(&checker);
@@ -299,5 +303,7 @@ tags_status fs_check(tags_store *store, tags_reporter *report, void *context)
     if (txn.error != 0) {
         report(context, fs_message());
     }
-    return txn.error != 0 || checker.complained ? TAGS_DAMAGED : TAGS_OK;
+    return txn.error != 0 || checker.complained
+               ? tags_fail(TAGS_DAMAGED, "the file system is damaged")
+               : TAGS_OK;
 }

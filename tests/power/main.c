@@ -14,8 +14,12 @@
 #define EXIT_USAGE 2
 #define EXIT_SKIPPED 77
 
+#ifndef WORKLOAD
+#define WORKLOAD graph_workload
+#endif
+
 /* A trial's seed chooses among these. */
-static const struct workload *const workloads[] = {&graph_workload};
+static const struct workload *const workloads[] = {&WORKLOAD};
 
 static const char usage[] =
     "Usage: test_power [--images N] [--seed N]\n"

@@ -36,5 +36,6 @@ struct workload {
 };
 
 extern const struct workload graph_workload;
+extern const struct workload fs_workload;
 
 #endif
