@@ -160,6 +160,7 @@ static void use_store(const struct life *life)
         check(store);
     } else if (!one_in(4)) {
         cuts_stop(); /* or the closing of idle stores would take a third of the images */
+        workload->work(store, 0);
     }
     ledger_close(store);
 }
@@ -190,8 +191,8 @@ static void live(const struct life *life, struct disk *disk, const struct promis
         crash(life, &first, KILL);
     }
     for (size_t i = 0; i < count; i++) {
-        bool only_kills_differ = strcmp(cuts[i].event, "write") == 0;
-        crash(life, &cuts[i], one_in(only_kills_differ ? 2 : 8) ? KILL : POWER_CUT);
+        bool suits_a_kill = strstr(cuts[i].event, "write") != NULL;
+        crash(life, &cuts[i], one_in(suits_a_kill ? 3 : 10) ? KILL : POWER_CUT);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "threads.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #define DEEPEST_NESTING 3
 #define SHRANK_INDEX "compactions that shrank the index"
@@ -220,16 +221,16 @@ static void compact(void)
     }
 }
 
-/* Runs through journal segments, perhaps on stained space, and often as far as a checkpoint. */
-static void flood_journal(void)
+/* Runs through journal segments, perhaps on stained space. Some 60 groups make a checkpoint. */
+static void flood_journal(size_t groups)
 {
-    if (one_in(2)) {
+    if (groups < 60) {
         run_group(put_huge);
         run_group(delete_huge);
         ledger_sync(store, readers_may_be_open());
     }
     size_t pace_us = (size_t)100 << random_below(8);
-    for (size_t groups = one_in(2) ? 8 : 110; groups > 0; groups--) {
+    for (; groups > 0; groups--) {
         run_group(edit_churn);
         ledger_pause(random_below(pace_us));
         if (one_in(3)) {
@@ -262,8 +263,8 @@ static void take_step(struct worker *worker)
         run_group(swell);
         run_group(thin_out);
         compact();
-    } else if (choice == 355) {
-        flood_journal();
+    } else if (choice >= 354) {
+        flood_journal(one_in(4) ? 110 : 6);
     } else {
         run_group(fill_at_random);
     }
@@ -285,6 +286,15 @@ static void work(tags_store *opened, size_t steps)
 {
     store = opened;
     draw_habits();
+    has_company = false;
+    const struct secrets *stained = &((const struct graph *)ledger_state())->stained;
+    if (memcmp(stained, &(struct secrets){0}, sizeof *stained) != 0 && one_in(2)) {
+        run_group(scrub); /* a crash must not have hidden any of it */
+        ledger_sync(store, false);
+    }
+    if (steps == 0) {
+        return;
+    }
     for (size_t groups = one_in(16) ? 6 : 0; groups > 0; groups--) {
         run_group(edit_churn); /* so that the journal grows before any node is written */
     }

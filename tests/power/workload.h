@@ -21,7 +21,10 @@ struct workload {
     tags_status (*open)(const char *path, const tags_options *options, tags_store **store);
     tags_status (*close)(tags_store *store);
 
-    /* Takes about so many random steps from the ledger's state, or fewer if the ledger stops. */
+    /*
+     * Takes about so many random steps from the ledger's state, or fewer if the ledger stops. Most
+     * lives have no steps, and only time for a quick look at what recovery left.
+     */
     void (*work)(tags_store *store, size_t steps);
 
     /* The two are equal exactly when the store holds what the state says. */
