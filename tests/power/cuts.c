@@ -42,18 +42,21 @@ struct cut cut_now(const char *event)
                         trial_copy(ledger_promises(), sizeof(struct promises))};
 }
 
-/* Roughly what is not yet synced: where, how much, and whether the size is. */
+/* Roughly what is not yet synced: where, how much, how much zeroing, and the size. */
 static unsigned shape_of(const struct disk *disk)
 {
     unsigned regions = 0;
     size_t count = 0;
+    size_t zeroed = 0;
     for (size_t page = 2; page < disk->page_count; page++) {
         if (!history_is_settled(&disk->pages[page].history)) {
             regions |= page < 2 * REGION_PAGES ? 1U << page / REGION_PAGES : 4;
             count++;
+            zeroed += history_is_being_zeroed(&disk->pages[page].history);
         }
     }
-    return regions | (count > 16 ? 8U : 0) | (history_is_settled(&disk->size) ? 0 : 16U);
+    return regions | (count > 16 ? 8U : 0) | (zeroed > 16 ? 16U : 0) |
+           (history_is_settled(&disk->size) ? 0 : 32U);
 }
 
 static bool is_of_kind(const struct kind *kind, const char *event, unsigned shape)

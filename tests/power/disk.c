@@ -40,6 +40,11 @@ static struct version *add_version(struct history *history)
     return version;
 }
 
+bool history_is_being_zeroed(const struct history *history)
+{
+    return history->newest->bytes == zeroes && history->durable->bytes != zeroes;
+}
+
 void history_add_page(struct history *history, const uint8_t *bytes)
 {
     bool blank = bytes == NULL || memcmp(bytes, zeroes, PAGE_BYTES) == 0;

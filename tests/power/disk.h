@@ -60,6 +60,9 @@ static inline bool history_is_settled(const struct history *history)
     return history->newest == history->durable;
 }
 
+/* Whether a page has been zeroed whole, and the disk may not know it. */
+bool history_is_being_zeroed(const struct history *history);
+
 /* `bytes` are copied; NULL stands for zeroes. */
 void history_add_page(struct history *history, const uint8_t *bytes);
 void disk_resize(struct disk *disk, size_t size);

@@ -35,6 +35,8 @@ fault sync-of-the-recovered-tail commit/recovery.c \
     'rewrite_tail(header, end);'
 fault sync-of-erased-strays commit/recovery.c \
     $'TRY(flusher_sync(writer->flusher));\n    return' 'return'
+rare_fault sync-of-a-stained-segment commit/journal.c \
+    'return flusher_sync(journal->checkpointer->flusher);' 'return TAGS_OK;'
 fault sync-of-the-link-count device/draft.c 'return fsync(fd) == 0 ?' 'return 1 ?'
 fault sync-of-the-folder device/draft.c 'fd >= 0 && fsync(fd) == 0' 'fd >= 0'
 fault sync-of-the-name-after-a-kill commit/recovery.c 'TRY(device_sync_name(header->device));' ''

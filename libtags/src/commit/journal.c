@@ -104,6 +104,14 @@ static unsigned choose_slot(struct journal *journal, uint64_t size)
     return chosen;
 }
 
+/* A record could arrive without the zeroes, and no scrub reaches a segment that is in use. */
+static tags_status wash(struct journal *journal, struct range segment)
+{
+    struct device *device = journal->heap->view.pager->device;
+    TRY(device_zero(device, segment.start, segment.end - segment.start, false));
+    return flusher_sync(journal->checkpointer->flusher);
+}
+
 /* A new segment is allocated as part of the group whose record will be the first in it. */
 static tags_status take_segment(struct journal *journal, uint64_t size, unsigned *slot,
                                 struct range *segment)
@@ -132,8 +140,7 @@ static tags_status take_segment(struct journal *journal, uint64_t size, unsigned
     *segment = (struct range){first * PAGE_BYTES, (first + pages) * PAGE_BYTES};
     TRY(view->status);
     TRY(leases_cover(journal->leases, *segment));
-    return stained ? device_zero(view->pager->device, segment->start, pages * PAGE_BYTES, false)
-                   : TAGS_OK;
+    return stained ? wash(journal, *segment) : TAGS_OK;
 }
 
 static tags_status jump(struct journal *journal, unsigned slot, struct range segment)
