@@ -12,7 +12,7 @@
 #define WINDOW_BYTES (2 * DISK_BYTES)
 
 /* Makes this the disk in use. The rest of this header acts on it. */
-void cache_load(struct disk *disk);
+void cache_load(struct disk *loaded);
 struct disk *cache_disk(void);
 
 /* A real file with the cache's contents, and the writer's mapping of it. */
@@ -26,7 +26,7 @@ void cache_observe(void);
 /* Observes, and write-protects the mapping again. Call it after a change of size too. */
 void cache_protect(void);
 
-void cache_write(size_t offset, const uint8_t *bytes, size_t size);
+void cache_write(size_t offset, const uint8_t *source, size_t size);
 
 /* For a page that is punched or cut off. */
 void cache_discard(size_t page);

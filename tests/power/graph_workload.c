@@ -130,9 +130,11 @@ static bool delete_huge(struct draft *draft)
     return edit_delete(draft, 0, 0);
 }
 
+/* One of the two turns the secure bit on. */
 static bool scrub(struct draft *draft)
 {
-    return edit_toggle_secure(draft, 0) && edit_toggle_secure(draft, 0);
+    bool worked = edit_toggle_secure(draft, 0);
+    return worked && edit_toggle_secure(draft, 0);
 }
 
 static bool swell(struct draft *draft)

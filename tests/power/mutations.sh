@@ -70,7 +70,7 @@ rare_fault size-is-not-checked commit/record.c \
 fault chain-is-not-random commit/checkpoint.c \
     'TRY(device_random(checkpointer->header->device, &point.mark.chain, sizeof point.mark.chain));' \
     'point.mark.chain = 1;'
-rare_fault records-are-not-chained commit/record.c 'mark->chain = record->checksum;' ''
+rare_fault records-are-not-chained commit/record.c 'mark->chain++;' ''
 
 # ---- Recovery trusts the page cache ----
 
