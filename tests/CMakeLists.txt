@@ -32,8 +32,8 @@ set_tests_properties(full-cli PROPERTIES SKIP_RETURN_CODE 77)
 target_link_options(test_raw PRIVATE LINKER:--wrap=pwrite)
 
 # Without link-time optimization, which would hide calls of malloc from --wrap.
-add_executable(test_failures test_failures.c inject.c ${PROJECT_SOURCE_DIR}/tagkv/src/database.c
-               ${PROJECT_SOURCE_DIR}/tagkv/src/namespace.c ${PROJECT_SOURCE_DIR}/tagkv/src/read.c)
+file(GLOB tagkv_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tagkv/src/*.c)
+add_executable(test_failures test_failures.c inject.c ${tagkv_sources})
 target_link_libraries(test_failures PRIVATE test-support tagkv)
 set_target_properties(test_failures PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
 foreach(call malloc calloc realloc strdup asprintf free mmap munmap pthread_create

@@ -23,6 +23,13 @@
 #define NO_STEP UINT_MAX
 #define PATIENCE_S 120
 
+/* The other builds try every call. This one is far slower, and is there to look for races. */
+#if defined(TAGS_THREAD_SANITIZER)
+#define STRIDE 5
+#else
+#define STRIDE 1
+#endif
+
 /* A group that gives a run of keys values of one size, or with size 0 deletes them. */
 static const struct step {
     unsigned first;
@@ -247,7 +254,7 @@ static void try_every_fault(struct trial trial)
     unsigned with_errors = 0;
     for (enum fault fault = FAIL_ONCE; fault <= INTERRUPT; fault++) {
         bool more = true;
-        for (long nth = 1; more; nth++, attempts++) {
+        for (long nth = 1; more; nth += STRIDE, attempts++) {
             outcome = before;
             (file.st_blocks * 512 < file.st_size ? write_sparse_file
                                                  : write_file)(STORE_PATH, image.data, image.size);
