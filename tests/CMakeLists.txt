@@ -11,7 +11,7 @@ endforeach()
 target_link_options(test_faults PRIVATE
                     LINKER:--wrap=posix_fallocate,--wrap=fdatasync,--wrap=pwrite)
 
-foreach(topic check backup salvage mend)
+foreach(topic check backup salvage mend forged)
     add_executable(test_${topic} test_${topic}.c sample.c)
     target_include_directories(test_${topic} PRIVATE ${PROJECT_SOURCE_DIR}/libtags/src)
     target_link_libraries(test_${topic} PRIVATE test-support tagkv ${TAGS_XXHASH})

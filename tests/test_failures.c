@@ -442,6 +442,46 @@ TEST(test_compaction_survives_any_failure)
     try_every_fault((struct trial){compact, NULL});
 }
 
+static void back_up(void)
+{
+    if (try_open(READ_ONLY)) {
+        outcome.made_new = works(tags_backup(store, NEW_PATH, 0));
+        try_close();
+    }
+}
+
+static void verify_copy(void)
+{
+    verify_store(NEW_PATH);
+}
+
+TEST(test_backup_is_whole_or_absent_after_any_failure_or_kill)
+{
+    run_steps(0, 4);
+    try_every_fault((struct trial){back_up, verify_copy});
+    kill_at_every_call((struct trial){back_up, verify_copy});
+}
+
+static uint64_t losses;
+
+static void salvage(void)
+{
+    outcome.made_new = works(tags_salvage(STORE_PATH, NULL, NEW_PATH, 0, NULL, NULL, &losses));
+}
+
+static void verify_salvaged(void)
+{
+    assert_int_equal(losses, 0);
+    verify_copy();
+}
+
+TEST(test_salvage_takes_no_failure_for_a_loss)
+{
+    run_and_die(RELAXED, write_and_leave_a_group_open);
+    outcome.committed = 0xf;
+    try_every_fault((struct trial){salvage, verify_salvaged});
+}
+
 static tags_status pairs_written;
 
 static void use_tagkv(void)
@@ -493,6 +533,8 @@ int main(int argc, char **argv)
         TRIAL_CASE(test_recovery_and_check_survive_any_failure),
         TRIAL_CASE(test_writes_to_a_sparse_copy_survive_any_failure),
         TRIAL_CASE(test_compaction_survives_any_failure),
+        TRIAL_CASE(test_backup_is_whole_or_absent_after_any_failure_or_kill),
+        TRIAL_CASE(test_salvage_takes_no_failure_for_a_loss),
         TRIAL_CASE(test_tagkv_survives_any_failure),
     };
     return RUN_CASES(cases, argc, argv);

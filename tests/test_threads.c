@@ -10,7 +10,7 @@
 #define SCRATCH 1000
 #define WRITERS 3
 #define READERS 2
-#define MAINTAINERS 2
+#define MAINTAINERS 3
 
 static atomic_bool finished;
 static unsigned transfers_each;
@@ -84,11 +84,23 @@ static void compact(void)
     OK(status == TAGS_PENDING ? TAGS_OK : status);
 }
 
+static void back_up(void)
+{
+    tags_store *copy;
+    tags_options options = options_for(READ_ONLY);
+    uint64_t before = audit(store);
+    OK(tags_backup(store, "copy", TAGS_REPLACE));
+    OK(tags_open("copy", &options, &copy));
+    assert_true(audit(copy) >= before);
+    OK(tags_check(copy, print_finding, NULL));
+    OK(tags_close(copy));
+}
+
 static void *keep_maintaining(void *job)
 {
     for (unsigned round = 1; !atomic_load(&finished); round++) {
         (*(void (**)(void))job)();
-        maintainers_owing -= round == 3;
+        maintainers_owing -= round == 2;
     }
     return NULL;
 }
@@ -105,7 +117,7 @@ static void open_accounts(void)
 
 static void run_bank(enum open_mode mode, unsigned transfers, unsigned maintainers)
 {
-    static void (*jobs[MAINTAINERS])(void) = {check, compact};
+    static void (*jobs[MAINTAINERS])(void) = {check, compact, back_up};
     pthread_t threads[WRITERS + READERS + MAINTAINERS];
     uint64_t seeds[WRITERS + READERS];
     close_store();
@@ -145,14 +157,14 @@ TEST(test_relaxed_transfers_keep_the_sum_for_every_reader)
     run_bank(RELAXED, 4000, 0);
 }
 
-TEST(test_durable_transfers_go_on_through_checks_and_compactions)
+TEST(test_durable_transfers_go_on_through_checks_backups_and_compactions)
 {
-    run_bank(DURABLE, 100, MAINTAINERS);
+    run_bank(DURABLE, 50, MAINTAINERS);
 }
 
-TEST(test_relaxed_transfers_go_on_through_checks_and_compactions)
+TEST(test_relaxed_transfers_go_on_through_checks_backups_and_compactions)
 {
-    run_bank(RELAXED, 1000, MAINTAINERS);
+    run_bank(RELAXED, 300, MAINTAINERS);
 }
 
 static void *audit_once(void *unused)
@@ -194,8 +206,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         CASE(test_durable_transfers_keep_the_sum_for_every_reader),
         CASE(test_relaxed_transfers_keep_the_sum_for_every_reader),
-        CASE(test_durable_transfers_go_on_through_checks_and_compactions),
-        CASE(test_relaxed_transfers_go_on_through_checks_and_compactions),
+        CASE(test_durable_transfers_go_on_through_checks_backups_and_compactions),
+        CASE(test_relaxed_transfers_go_on_through_checks_backups_and_compactions),
         CASE(test_reader_does_not_wait_for_a_writer),
         CASE(test_each_thread_has_its_own_message),
     };

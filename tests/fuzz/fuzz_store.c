@@ -13,6 +13,14 @@
 #define MOST_PLACES 64
 #define BATCH 64
 
+/* What is done after the reading. */
+enum work {
+    CHANGE,
+    COMPACT,
+    BACK_UP,
+    SALVAGE,
+};
+
 static char folder[PATH_MAX];
 static char store_path[PATH_MAX + 8];
 static char copy_path[PATH_MAX + 8];
@@ -178,6 +186,21 @@ static void change_everything(tags_store *store)
     tags_sync(store);
 }
 
+/* A sound store can be copied, and any copy that is made is sound. */
+static void check_copy(tags_status made, bool sound)
+{
+    tags_store *copy;
+    tags_options options = TAGS_OPTIONS_INIT;
+    options.read_only = true;
+    REQUIRE(made == TAGS_OK || !sound);
+    REQUIRE(tags_open(copy_path, &options, &copy) == (made == TAGS_OK ? TAGS_OK : TAGS_NOT_FOUND));
+    if (made == TAGS_OK) {
+        MUST(tags_check(copy, NULL, NULL));
+        MUST(tags_close(copy));
+        unlink(copy_path);
+    }
+}
+
 static void remove_files(void)
 {
     unlink(store_path);
@@ -218,6 +241,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0) {
         return 0;
     }
+    enum work work = data[0] / 2 % (SALVAGE + 1);
     entropy = 1;
     place_count = 0;
     met_damage = false;
@@ -230,14 +254,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         sound = tags_check(store, NULL, NULL) == TAGS_OK;
         read_everything(store);
         REQUIRE(!sound || !met_damage);
+        if (work == BACK_UP) {
+            check_copy(tags_backup(store, copy_path, 0), sound);
+        }
         MUST(tags_close(store));
     }
     REQUIRE(sound || size > 1); /* or the forge itself breaks the seals */
 
+    if (work == SALVAGE) {
+        uint64_t losses;
+        check_copy(tags_salvage(store_path, NULL, copy_path, TAGS_RISK_DELETED, NULL, NULL, &losses), sound);
+    }
     options.read_only = false;
     options.relaxed = true;
-    if (tags_open(store_path, &options, &store) == TAGS_OK) {
-        if (data[0] / 2 % 4 == 1) {
+    if (work <= COMPACT && tags_open(store_path, &options, &store) == TAGS_OK) {
+        if (work == COMPACT) {
             tags_compact(store);
         } else {
             change_everything(store);
