@@ -14,13 +14,11 @@
 
 static atomic_bool finished;
 static unsigned transfers_each;
-static atomic_uint maintainers_owing; /* that have yet to finish a few rounds */
-static atomic_uint transfers_made;
 
 static void *transfer(void *argument)
 {
     uint64_t *seed = argument;
-    for (unsigned done = 0; done < transfers_each || maintainers_owing > 0;) {
+    for (unsigned done = 0; done < transfers_each;) {
         uint64_t from = random_below(seed, ACCOUNTS);
         uint64_t to = random_below(seed, ACCOUNTS);
         uint64_t amount = random_below(seed, 100);
@@ -38,7 +36,6 @@ static void *transfer(void *argument)
         put_number(group, to, get_number(group, to) + amount);
         put_number(group, COUNTER, get_number(group, COUNTER) + 1);
         OK(tags_commit(group));
-        transfers_made++;
         if (++done % 200 == 0) {
             tags_status status = tags_sync(store);
             OK(status == TAGS_PENDING ? TAGS_OK : status);
@@ -98,10 +95,9 @@ static void back_up(void)
 
 static void *keep_maintaining(void *job)
 {
-    for (unsigned round = 1; !atomic_load(&finished); round++) {
+    do {
         (*(void (**)(void))job)();
-        maintainers_owing -= round == 2;
-    }
+    } while (!atomic_load(&finished));
     return NULL;
 }
 
@@ -126,8 +122,6 @@ static void run_bank(enum open_mode mode, unsigned transfers, unsigned maintaine
     OK(tags_open(STORE_PATH, &options, &store));
     open_accounts();
     transfers_each = transfers;
-    transfers_made = 0;
-    maintainers_owing = maintainers;
     atomic_store(&finished, false);
     for (size_t i = 0; i < COUNT(seeds); i++) {
         seeds[i] = first_seed() * 100 + i;
@@ -144,7 +138,7 @@ static void run_bank(enum open_mode mode, unsigned transfers, unsigned maintaine
         pthread_join(threads[i], NULL);
     }
     reopen(READ_ONLY);
-    assert_int_equal(audit(store), transfers_made);
+    assert_int_equal(audit(store), WRITERS * transfers);
 }
 
 TEST(test_durable_transfers_keep_the_sum_for_every_reader)
@@ -159,12 +153,12 @@ TEST(test_relaxed_transfers_keep_the_sum_for_every_reader)
 
 TEST(test_durable_transfers_go_on_through_checks_backups_and_compactions)
 {
-    run_bank(DURABLE, 50, MAINTAINERS);
+    run_bank(DURABLE, 300, MAINTAINERS);
 }
 
 TEST(test_relaxed_transfers_go_on_through_checks_backups_and_compactions)
 {
-    run_bank(RELAXED, 300, MAINTAINERS);
+    run_bank(RELAXED, 2000, MAINTAINERS);
 }
 
 static void *audit_once(void *unused)

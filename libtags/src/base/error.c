@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char buffer[1024];
+static _Thread_local char buffer[MESSAGE_BYTES];
 static _Thread_local const char *message = "no error";
 
 const char *tags_message(void)

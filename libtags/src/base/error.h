@@ -4,6 +4,8 @@
 
 #include <tags/tags.h>
 
+#define MESSAGE_BYTES 1024
+
 __attribute__((cold, format(printf, 2, 3))) tags_status fail(tags_status status, const char *format,
                                                              ...);
 

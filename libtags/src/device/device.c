@@ -212,6 +212,11 @@ tags_status device_remove(struct device *device, uint64_t used)
 
 void device_close(struct device *device)
 {
+    if (device->path ==
+        NULL) { /* never opened, and perhaps still zeroed: 0 is not its descriptor */
+        free(device->directory);
+        return;
+    }
     prefault_finish(&device->prefault);
     if (device->map != NULL) {
         munmap(device->map, device->map_size);

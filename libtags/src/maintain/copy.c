@@ -8,6 +8,7 @@
 #include "heap/array.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define MOST_POSTPONED 65536
@@ -284,7 +285,10 @@ tags_status copy_finish(struct copy *copy, tags_status status)
         }
         status = status != TAGS_OK ? status : direct_publish(engine);
         if (status != TAGS_OK && engine->device.draft.name != NULL) {
+            char cause[MESSAGE_BYTES];
+            snprintf(cause, sizeof cause, "%s", tags_message());
             direct_wipe(engine);
+            fail(status, "%s", cause); /* the wipe may have failed too */
         }
         tags_abort(copy->group);
     }
