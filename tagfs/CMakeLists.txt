@@ -1,12 +1,14 @@
 add_library(tagfs-model STATIC
+    model/anchor.c
     model/attributes.c
     model/blockmap.c
     model/blocks.c
+    model/census.c
     model/check.c
     model/directory.c
     model/file.c
-    model/fs.c
     model/inode.c
+    model/mend.c
     model/names.c
     model/orphans.c
     model/txn.c

@@ -24,7 +24,8 @@ static tags_status count_files(tags_store *store, stats_row *rows)
 }
 
 static const command *const commands[] = {
-    &mount_command, &stats_command, &init_command, &check_command, &compact_command, NULL,
+    &mount_command,  &stats_command,   &init_command,    &check_command,
+    &backup_command, &compact_command, &salvage_command, NULL,
 };
 
 static const application program = {
@@ -36,6 +37,7 @@ static const application program = {
     .commands = commands,
     .init = format,
     .check = fs_check,
+    .mend = fs_mend,
     .stats = count_files};
 
 static bool names_a_command(const char *word)

@@ -1,32 +1,22 @@
 /*
  * The file system's own invariants. A walk from the root and from the orphans checks each file
- * once, and counts the names that lead to it. It takes 8 bytes of memory for each file.
+ * once, and counts the names that lead to it. It takes up to 32 bytes of memory for each file.
  */
 #include "model/blocks.h"
+#include "model/census.h"
 #include "model/directory.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-struct tally {
-    uint32_t expected; /* names, going by the record, plus 1; 0 if the file has not been met */
-    uint32_t found;
-};
 
 struct checker {
     struct txn *txn;
     tags_reporter *report;
     void *context;
     bool complained;
-    struct tally *tallies; /* by inode number */
-    size_t tally_capacity;
-    fs_id *pending; /* files that have been met and not yet checked */
-    size_t pending_count;
-    size_t pending_capacity;
-    uint64_t files;
+    struct census census;
 };
 
 /* One file, and what its edges add up to. */
@@ -68,45 +58,6 @@ static void require_equal(struct checker *checker, uint32_t number, const char *
     }
 }
 
-/* Returns an array with room for `index`, zeroed where it is new, or NULL. */
-static void *with_room(void *array, size_t *capacity, size_t index, size_t item_size)
-{
-    if (index < *capacity) {
-        return array;
-    }
-    size_t wanted = 2 * index + 64;
-    char *grown = realloc(array, wanted * item_size);
-    if (grown == NULL) {
-        error_saying("out of memory");
-        return NULL;
-    }
-    memset(grown + *capacity * item_size, 0, (wanted - *capacity) * item_size);
-    *capacity = wanted;
-    return grown;
-}
-
-/* Notes a way to a file, and queues the file if it is the first. */
-static int meet(struct checker *checker, fs_id id, bool by_name)
-{
-    struct tally *tallies =
-        with_room(checker->tallies, &checker->tally_capacity, fs_number(id), sizeof *tallies);
-    checker->tallies = tallies != NULL ? tallies : checker->tallies;
-    fs_id *pending = with_room(checker->pending, &checker->pending_capacity, checker->pending_count,
-                               sizeof *pending);
-    checker->pending = pending != NULL ? pending : checker->pending;
-    if (tallies == NULL || pending == NULL) {
-        return ENOMEM;
-    }
-    struct tally *tally = &tallies[fs_number(id)];
-    tally->found += by_name;
-    if (tally->expected == 0) {
-        tally->expected = 1;
-        pending[checker->pending_count++] = id;
-        checker->files++;
-    }
-    return 0;
-}
-
 static int survey_entry(struct survey *survey, const tags_edge *edge)
 {
     struct txn *txn = survey->checker->txn;
@@ -120,7 +71,7 @@ static int survey_entry(struct survey *survey, const tags_edge *edge)
             complain(survey->checker, fs_number(id), "its parent is not the directory it is in");
         }
     }
-    return meet(survey->checker, id, true);
+    return census_meet(&survey->checker->census, id, true);
 }
 
 static int require_marked(struct survey *survey, unsigned level, uint64_t position)
@@ -209,7 +160,6 @@ static void check_totals(const struct survey *survey)
     uint32_t number = fs_number(id);
     bool directory = S_ISDIR(record->mode);
     bool named = record->links != 0;
-    checker->tallies[number].expected += directory ? named : record->links;
     require_equal(checker, number, "count of stored bytes", record->block_bytes,
                   survey->block_bytes);
     require_equal(checker, number, "count of mapped blocks", survey->map_bits,
@@ -253,31 +203,39 @@ static int meet_from_anchor(void *context, const tags_edge *edge)
     struct checker *checker = context;
     const tags_type *types = checker->txn->fs->types;
     return edge->label.type == types[EDGE_TOP] || edge->label.type == types[EDGE_ORPHAN]
-               ? meet(checker, tags_pack_snode(edge->dest), edge->label.type == types[EDGE_TOP])
+               ? census_meet(&checker->census, tags_pack_snode(edge->dest),
+                             edge->label.type == types[EDGE_TOP])
                : 0;
+}
+
+static void check_names(struct checker *checker)
+{
+    for (uint32_t number = 0; number < checker->census.capacity; number++) {
+        const struct tally *tally = &checker->census.tallies[number];
+        struct inode inode;
+        if (tally->id != 0 && inode_load(checker->txn, tally->id, &inode) == 0) {
+            uint32_t links = inode.record.links;
+            require_equal(checker, number, "count of names",
+                          inode_is_directory(&inode) ? links != 0 : links, tally->names);
+        }
+    }
 }
 
 static int check_in(struct checker *checker)
 {
     struct fs *fs = checker->txn->fs;
     TRY(txn_each_edge(checker->txn, fs->anchor, (tags_cursor){0}, meet_from_anchor, checker));
-    while (checker->pending_count > 0) {
-        fs_id id = checker->pending[--checker->pending_count];
+    for (fs_id id; (id = census_take(&checker->census)) != 0;) {
         int error = check_file(checker, id);
         TRY(error == ENOMEM ? error : 0);
         if (error != 0) {
             complain(checker, fs_number(id), "%s", fs_message());
         }
     }
-    for (uint32_t number = 0; number < checker->tally_capacity; number++) {
-        const struct tally *tally = &checker->tallies[number];
-        if (tally->expected != 0) {
-            require_equal(checker, number, "count of names", tally->expected - 1, tally->found);
-        }
-    }
+    check_names(checker);
     tags_stats stats;
     TRY_TAGS(tags_get_stats(fs->store, &stats));
-    require_equal(checker, fs_number(fs->root), "number of reachable files", checker->files,
+    require_equal(checker, fs_number(fs->root), "number of reachable files", checker->census.files,
                   stats.snodes - 1); /* one is the store's root */
     return 0;
 }
@@ -295,8 +253,7 @@ tags_status fs_check(tags_store *store, tags_reporter *report, void *context)
         txn.error = check_in(&checker);
     }
     fs_detach(txn.fs);
-    free(checker.tallies);
-    free(checker.pending);
+    census_free(&checker.census);
     if (txn.error == ENOMEM) {
         return TAGS_NO_MEMORY;
     }

@@ -1,6 +1,7 @@
 #include "model/directory.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Positions 0 and 1 are "." and "..". An entry's is its edge's rank, after those. */
 #define DOT_ENTRIES 2
@@ -28,6 +29,14 @@ int directory_edit(struct txn *txn, fs_id id, struct inode *directory)
     TRY(inode_edit(txn, id, directory));
     inode_set_time(directory, MTIME, txn->now);
     return require_directory(directory);
+}
+
+int directory_make_empty(struct txn *txn, mode_t permissions, struct inode *directory)
+{
+    *directory =
+        (struct inode){.record = {S_IFDIR | permissions, geteuid(), getegid(), .links = 2}};
+    TRY(inode_create(txn, false, directory));
+    return inode_save(txn, directory);
 }
 
 bool directory_allows_name(tags_bytes name)

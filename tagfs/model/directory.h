@@ -7,6 +7,9 @@
 /* As inode_edit, for a change to the entries of a directory that has a name. Sets its mtime too. */
 int directory_edit(struct txn *txn, fs_id id, struct inode *directory);
 
+/* Makes and saves one that belongs to this process's user. The caller gives it a name. */
+int directory_make_empty(struct txn *txn, mode_t permissions, struct inode *directory);
+
 bool directory_allows_name(tags_bytes name);
 
 /* Sets *child to 0 if there is no such entry. */

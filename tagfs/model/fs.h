@@ -77,6 +77,9 @@ int fs_reclaim(struct fs *fs, fs_id orphan);
  */
 tags_status fs_check(tags_store *store, tags_reporter *report, void *context);
 
+/* Restores them in a store that tags_salvage made, and reports what each file has lost. */
+tags_status fs_mend(tags_store *store, tags_reporter *report, void *context);
+
 /* ---- Names ---- */
 
 struct fs_name {

@@ -4,6 +4,14 @@
 
 #define SECTOR_BYTES 512 /* the unit of st_blocks */
 
+int inode_create(struct txn *txn, bool secure, struct inode *inode)
+{
+    for (enum inode_time which = 0; which < INODE_TIMES; which++) {
+        inode_set_time(inode, which, txn->now);
+    }
+    return error_from(tags_create_snode(txn->group, snode_mode(secure), &inode->snode));
+}
+
 int inode_load(struct txn *txn, fs_id id, struct inode *inode)
 {
     tags_bytes leaf;

@@ -15,6 +15,9 @@ struct inode {
     bool in_orphans; /* as stored; inode_save brings it up to date */
 };
 
+/* Gives a record an s-node, and the time now. The caller saves it. */
+int inode_create(struct txn *txn, bool secure, struct inode *inode);
+
 int inode_load(struct txn *txn, fs_id id, struct inode *inode);
 
 /* Loads a file that is about to change, and sets its ctime. */

@@ -59,11 +59,8 @@ static int make_in(struct txn *txn, struct fs_name name, const struct fs_new_fil
         inode.record.gid = directory.record.gid;
         inode.record.mode |= inode_is_directory(&inode) ? S_ISGID : 0;
     }
-    for (enum inode_time which = 0; which < INODE_TIMES; which++) {
-        inode_set_time(&inode, which, txn->now);
-    }
     TRY(inode_is_secure(txn, &directory, &secure));
-    TRY_TAGS(tags_create_snode(txn->group, snode_mode(secure), &inode.snode));
+    TRY(inode_create(txn, secure, &inode));
     return add_name(txn, &directory, name.text, &inode, file);
 }
 

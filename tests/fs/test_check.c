@@ -9,13 +9,6 @@
 static struct txn txn;
 static struct inode file;
 static struct inode directory;
-static char findings[8192];
-
-static void collect(void *context, const char *finding)
-{
-    (void)context;
-    strncat(findings, finding, sizeof findings - strlen(findings) - 1);
-}
 
 static int set_up_files(void **state)
 {
@@ -40,7 +33,7 @@ static void assert_found(const char *words)
     assert_false(txn_next(&txn));
     left_damaged = true;
     OK(tags_check(store, print_finding, NULL));
-    EXPECT(TAGS_DAMAGED, fs_check(store, collect, NULL));
+    EXPECT(TAGS_DAMAGED, fs_check(store, note_finding, NULL));
     if (strstr(findings, words) == NULL) {
         fail_msg("the check found \"%s\", without \"%s\"", findings, words);
     }

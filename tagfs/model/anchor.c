@@ -1,8 +1,9 @@
 /* Finding the file system in a store, or making one. */
-#include "model/inode.h"
+#include "model/anchor.h"
+
+#include "model/directory.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char *const type_names[EDGE_KINDS] = {
     [EDGE_TOP] = LAYOUT_PREFIX "top",         [EDGE_ORPHAN] = LAYOUT_PREFIX "orphan",
@@ -12,42 +13,52 @@ static const char *const type_names[EDGE_KINDS] = {
     [EDGE_XATTR] = LAYOUT_PREFIX "xattr",     [EDGE_XATTR_NAMES] = LAYOUT_PREFIX "xattr-names",
 };
 
-static int format_in(struct txn *txn)
+int anchor_find(struct txn *txn)
 {
     struct fs *fs = txn->fs;
-    struct inode root = {.record = {S_IFDIR | 0755, geteuid(), getegid(), .links = 2}};
-    for (enum edge_kind kind = 0; kind < EDGE_KINDS; kind++) {
-        TRY_TAGS(tags_create_edge_type(txn->group, type_names[kind], &fs->types[kind]));
-    }
-    for (enum inode_time which = 0; which < INODE_TIMES; which++) {
-        inode_set_time(&root, which, txn->now);
-    }
-    TRY_TAGS(tags_root(txn->group, &fs->anchor));
-    TRY_TAGS(tags_create_snode(txn->group, snode_mode(false), &root.snode));
-    TRY_TAGS(tags_create_edge(txn->group, fs->anchor, txn_numbered(txn, EDGE_TOP, 0), root.snode));
-    return inode_save(txn, &root);
-}
-
-static int find_in(struct txn *txn)
-{
-    struct fs *fs = txn->fs;
-    tags_id dest;
+    tags_id piece;
     for (enum edge_kind kind = 0; kind < EDGE_KINDS; kind++) {
         tags_status status = tags_find_edge_type(txn->group, type_names[kind], &fs->types[kind]);
         if (status == TAGS_NOT_FOUND) {
-            return error_saying("the store holds no file system that this version can read");
+            return error_saying("the store holds no file system that this version can read: "
+                                "it lacks the edge type %s",
+                                type_names[kind]);
         }
         TRY_TAGS(status);
     }
     TRY_TAGS(tags_root(txn->group, &fs->anchor));
-    TRY_TAGS(tags_get_dest(txn->group, fs->anchor, txn_numbered(txn, EDGE_TOP, 0), &dest));
-    fs->root = tags_pack_snode(dest);
     while (fs->reserve < RESERVE_PIECES &&
            tags_get_dest(txn->group, fs->anchor, txn_numbered(txn, EDGE_RESERVE, fs->reserve),
-                         &dest) == TAGS_OK) {
+                         &piece) == TAGS_OK) {
         fs->reserve++;
     }
     return 0;
+}
+
+int anchor_find_root(struct txn *txn)
+{
+    tags_id root;
+    TRY_TAGS(tags_get_dest(txn->group, txn->fs->anchor, txn_numbered(txn, EDGE_TOP, 0), &root));
+    txn->fs->root = tags_pack_snode(root);
+    return 0;
+}
+
+int anchor_make_root(struct txn *txn)
+{
+    struct inode root;
+    TRY(directory_make_empty(txn, 0755, &root));
+    txn->fs->root = inode_id(&root);
+    return error_from(
+        tags_create_edge(txn->group, txn->fs->anchor, txn_numbered(txn, EDGE_TOP, 0), root.snode));
+}
+
+static int format_in(struct txn *txn)
+{
+    for (enum edge_kind kind = 0; kind < EDGE_KINDS; kind++) {
+        TRY_TAGS(tags_create_edge_type(txn->group, type_names[kind], &txn->fs->types[kind]));
+    }
+    TRY(anchor_find(txn));
+    return anchor_make_root(txn);
 }
 
 /* Turning the bit on for any s-node erases all that was freed without it. */
@@ -72,7 +83,8 @@ static int attach(struct fs *fs)
     bool writable = !fs->options.read_only;
     TRY_TAGS(tags_get_stats(fs->store, &stats));
     TRY(writable && stats.edge_types == 0 ? run(fs, TXN_FREE, format_in) : 0);
-    TRY(run(fs, TXN_READ, find_in));
+    TRY(run(fs, TXN_READ, anchor_find));
+    TRY(run(fs, TXN_READ, anchor_find_root));
     return writable && fs->options.secure ? run(fs, TXN_FREE, scrub_in) : 0;
 }
 
