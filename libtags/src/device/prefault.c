@@ -11,10 +11,13 @@
 static void *run(void *argument)
 {
     const struct prefault *prefault = argument;
+    /* Or read-ahead would bring in the rest as smaller folios, which fault a page at a time. */
+    madvise(prefault->start, prefault->size, MADV_RANDOM);
     for (uint64_t done = 0; done < prefault->size; done += STEP_BYTES) {
         madvise(prefault->start + done, min_u64(STEP_BYTES, prefault->size - done),
                 MADV_POPULATE_READ);
     }
+    madvise(prefault->start, prefault->size, MADV_NORMAL);
     return NULL;
 }
 
