@@ -64,6 +64,18 @@ foreach(topic order order_model)
     add_test(NAME ${topic} COMMAND test_${topic})
 endforeach()
 
+foreach(topic tenants tenants_model destroy)
+    add_executable(test_${topic} test_${topic}.c tenants.c)
+    target_link_libraries(test_${topic} PRIVATE test-support tagkv)
+    add_test(NAME ${topic} COMMAND test_${topic})
+endforeach()
+target_include_directories(test_destroy PRIVATE
+                           ${PROJECT_SOURCE_DIR}/tagkv/src ${PROJECT_SOURCE_DIR}/libtags/src)
+target_link_libraries(test_destroy PRIVATE ${TAGS_XXHASH})
+if(IS_DIRECTORY /dev/shm) # they sync often, and test no disk
+    set_tests_properties(tenants tenants_model destroy PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
+endif()
+
 add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
 add_subdirectory(power)
 add_subdirectory(mount)

@@ -338,8 +338,8 @@ TEST(test_snode_mode_governs_its_nodes_and_edges)
     EXPECT(TAGS_DENIED, tags_list_edges(group, node, &cursor, true, &edge, 1, &count));
     EXPECT(TAGS_DENIED, tags_list_nodes(group, snode, &cursor, &id, 1, &count));
 
-    EXPECT(TAGS_INVALID, tags_set_mode(group, snode, 8));
-    EXPECT(TAGS_INVALID, tags_create_snode(group, 8, &id));
+    EXPECT(TAGS_INVALID, tags_set_mode(group, snode, 128));
+    EXPECT(TAGS_INVALID, tags_create_snode(group, 128, &id));
     OK(tags_commit(group));
 }
 

@@ -105,7 +105,7 @@ tags_status catalog_set(tagkv_txn *txn, tags_id ns, const tagkv_settings *settin
 {
     tags_group *group = txn_group(txn);
     catalog_changed(txn);
-    TRY(tags_set_mode(group, ns, settings->insecure ? TAGS_READ | TAGS_WRITE : TAGS_DEFAULT_MODE));
+    TRY(tags_set_mode(group, ns, settings->insecure ? LIVING_MODE ^ TAGS_SECURE : LIVING_MODE));
     if (settings->max_keys == 0 && settings->max_bytes == 0) {
         return catalog_remove(txn, SHELF_QUOTAS, ns);
     }

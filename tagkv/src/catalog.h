@@ -11,7 +11,9 @@
  * pairs, which makes the counts that libtags keeps for it the namespace's usage.
  *
  * Destroying a namespace deletes its name and takes reading and writing out of its mode. That needs
- * no space, and shuts out every handle. The roster keeps it within reach until it is empty.
+ * no space, and shuts out every handle. The roster keeps it within reach until it is empty, and
+ * TAGS_DOOMED keeps it out of copies. TAGS_MARKED tells a living one whose name is damaged from a
+ * destroyed one whose mode is.
  */
 #ifndef TAGKV_CATALOG_H
 #define TAGKV_CATALOG_H
@@ -24,6 +26,8 @@ enum shelf {
     SHELF_COMPANIONS,
     SHELF_COUNT
 };
+
+#define LIVING_MODE (TAGS_DEFAULT_MODE | TAGS_MARKED)
 
 /* Little-endian. */
 struct stored_quota {

@@ -42,7 +42,8 @@ static tags_status check_entry(tagkv_txn *txn, const tags_edge *entry, void *con
     } else if (inspection->shelf == SHELF_QUOTAS) {
         expect(inspection, dest.size == sizeof(struct stored_quota), ns, "its quota is malformed");
     } else {
-        expect(inspection, dest.is_snode && dest.mode == TAGS_DEFAULT_MODE, ns,
+        expect(inspection,
+               dest.is_snode && dest.mode == (TAGS_DEFAULT_MODE | (owner.mode & TAGS_DOOMED)), ns,
                "its companion is not a secure s-node");
         inspection->snodes++;
         if (owner.is_snode && !is_destroyed(&owner) && dest.mode == TAGS_DEFAULT_MODE &&
@@ -75,7 +76,7 @@ static tags_status check_root_edge(tagkv_txn *txn, const tags_edge *edge, void *
     TRY(catalog_entry(txn, SHELF_ROSTER, edge->dest, &entry));
     expect(inspection, entry.found != tags_same_id(edge->dest, txn->db->keys), edge->dest,
            "the roster is wrong about this namespace");
-    expect(inspection, (info.mode | TAGS_SECURE) == TAGS_DEFAULT_MODE, edge->dest,
+    expect(inspection, (info.mode | TAGS_SECURE | TAGS_MARKED) == LIVING_MODE, edge->dest,
            "a namespace has a name, and cannot be read and written");
     expect(inspection, info.nodes == info.edges, edge->dest,
            "a namespace has something other than pairs");

@@ -14,12 +14,20 @@ struct progress {
     bool done;
 };
 
-tags_status destroy_begin(tagkv_txn *txn, tags_id ns)
+tags_status destroy_begin(tagkv_txn *txn, tags_bytes name, tags_id ns)
 {
+    tags_id root;
+    tags_edge companion;
     catalog_changed(txn);
     atomic_fetch_add(&txn->db->shared->destructions, 1);
+    TRY(tags_root(txn->group, &root));
+    TRY(tags_delete_edge(txn->group, root, key_label(txn->db, name)));
     TRY(catalog_remove(txn, SHELF_QUOTAS, ns));
-    return tags_set_mode(txn->group, ns, TAGS_SECURE); /* even if it was not secure in life */
+    TRY(catalog_entry(txn, SHELF_COMPANIONS, ns, &companion));
+    if (companion.found) {
+        TRY(tags_set_mode(txn->group, companion.dest, TAGS_DEFAULT_MODE | TAGS_DOOMED));
+    }
+    return tags_set_mode(txn->group, ns, TAGS_SECURE | TAGS_DOOMED); /* even if it was insecure */
 }
 
 static tags_status delete_some(tags_group *group, tags_id snode, struct progress *progress)

@@ -4,8 +4,8 @@
 
 #include "catalog.h"
 
-/* Shuts every handle out of a namespace whose name this transaction has deleted. */
-tags_status destroy_begin(tagkv_txn *txn, tags_id ns);
+/* Deletes a namespace's name, and shuts every handle out of it. */
+tags_status destroy_begin(tagkv_txn *txn, tags_bytes name, tags_id ns);
 
 /* Deletes a namespace that has been shut, in many transactions. Threads may share the work. */
 tags_status destroy_contents(tagkv *db, tags_id ns);

@@ -21,7 +21,6 @@ struct dossier {
     bool swept;
     bool on_roster;
     bool is_companion;
-    bool lost_an_edge;
 };
 
 struct mending {
@@ -74,11 +73,9 @@ static tags_status note_link(struct mending *mending, const tags_edge *edge)
         mending->has_default |=
             label->name.size == strlen(TAGKV_DEFAULT_NAMESPACE) &&
             memcmp(label->name.data, TAGKV_DEFAULT_NAMESPACE, label->name.size) == 0;
-    } else if (label->type == mending->found_type) {
-        dossier->lost_an_edge = true;
     } else if (label->number == tags_pack_snode(edge->dest)) {
         dossier->on_roster = true;
-    } else {
+    } else if (label->type != mending->found_type) {
         dossier->is_companion |= label->number >= SHELF_COUNT;
     }
     return TAGS_OK;
@@ -178,8 +175,8 @@ static tags_status enter(struct mending *mending, tags_id root, const struct dos
 }
 
 /*
- * Companions go, since what they were derived from has changed. So does a namespace that is
- * nameless without having lost an edge: it was being destroyed, and its mode was lost.
+ * Companions go, since what they were derived from has changed. So does a namespace that has
+ * neither a name nor the mark of the living: it may have been destroyed, and then lost its mode.
  */
 static tags_status settle(struct mending *mending, tags_id root, const struct dossier *dossier)
 {
@@ -188,17 +185,21 @@ static tags_status settle(struct mending *mending, tags_id root, const struct do
     tags_info info;
     TRY(tags_get_info(group, dossier->id, &info));
     if (dossier->name.data != NULL && !is_destroyed(&info)) {
+        TRY(tags_set_mode(group, dossier->id, info.mode | TAGS_MARKED));
         return enter(mending, root, dossier, key_label(mending->txn->db, dossier->name));
     }
-    if (is_destroyed(&info) || dossier->is_companion || !dossier->lost_an_edge ||
-        (info.edges == 0 && !dossier->on_roster)) {
-        if (dossier->on_roster && !is_destroyed(&info)) {
-            tell(mending, dossier->id, "left out, as a namespace that was being destroyed", "");
+    bool is_default =
+        snode_number(dossier->id) == FIRST_SNODE && !dossier->on_roster && !mending->has_default;
+    if (is_destroyed(&info) || (!is_default && (info.mode & TAGS_MARKED) == 0)) {
+        if (!is_destroyed(&info) && !dossier->is_companion &&
+            (dossier->on_roster || info.edges > 0)) {
+            tell(mending, dossier->id,
+                 "left out, as it may be a namespace that was being destroyed", "");
         }
         TRY(tags_set_mode(group, dossier->id, TAGS_DEFAULT_MODE));
         return tags_drop_snode(group, dossier->id);
     }
-    if (snode_number(dossier->id) == FIRST_SNODE && !dossier->on_roster && !mending->has_default) {
+    if (is_default) {
         mending->has_default = true;
     } else {
         snprintf(name, sizeof name, "lost-%" PRIu64, tags_pack_snode(dossier->id));

@@ -37,7 +37,7 @@ static tags_status create(tagkv_txn *txn, tags_bytes name, const tagkv_settings 
     }
     TRY(tags_root(group, &root));
     TRY(catalog_shelf(txn, SHELF_ROSTER, true, &roster));
-    TRY(tags_create_snode(group, TAGS_DEFAULT_MODE, &ns));
+    TRY(tags_create_snode(group, LIVING_MODE, &ns));
     TRY(tags_create_edge(group, root, key_label(txn->db, name), ns));
     TRY(tags_create_edge(group, roster, shelf_label(txn, ns), ns));
     return settings == NULL ? TAGS_OK : catalog_set(txn, ns, settings);
@@ -89,14 +89,11 @@ tags_status tagkv_set_namespace(tagkv *owner, tags_bytes name, const tagkv_setti
 
 static tags_status hide(tagkv_txn *txn, tags_bytes name, tags_id *ns)
 {
-    tags_id root;
     TRY(find(txn, name, ns));
     if (tags_same_id(*ns, txn->db->keys)) {
         return tags_fail(TAGS_INVALID, "the default namespace cannot be destroyed");
     }
-    TRY(tags_root(txn->group, &root));
-    TRY(tags_delete_edge(txn->group, root, key_label(txn->db, name)));
-    return destroy_begin(txn, *ns);
+    return destroy_begin(txn, name, *ns);
 }
 
 tags_status tagkv_destroy_namespace(tagkv *owner, tags_bytes name)

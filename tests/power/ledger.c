@@ -247,7 +247,7 @@ void ledger_sync(tags_store *store, bool readers_are_open)
 {
     struct request request = {promises.returned, doomed};
     threads_set_activity("sync");
-    tags_status status = tags_sync(store);
+    tags_status status = workload->sync != NULL ? workload->sync(store) : tags_sync(store);
     if ((status == TAGS_PENDING && readers_are_open) || ledger_worked(status, "tags_sync")) {
         acknowledge(&request, status == TAGS_OK);
     }

@@ -20,6 +20,7 @@ struct workload {
     /* tags_open and tags_close, or whatever the program builds on them. One is open at a time. */
     tags_status (*open)(const char *path, const tags_options *options, tags_store **store);
     tags_status (*close)(tags_store *store);
+    tags_status (*sync)(tags_store *store); /* NULL for tags_sync */
 
     /*
      * Takes about so many random steps from the ledger's state, or fewer if the ledger stops. Most
@@ -40,5 +41,6 @@ struct workload {
 
 extern const struct workload graph_workload;
 extern const struct workload fs_workload;
+extern const struct workload tenants_workload;
 
 #endif

@@ -242,6 +242,9 @@ enum {
     TAGS_READ = 1,   /* read the s-node's nodes, and follow and list its edges and theirs */
     TAGS_WRITE = 2,  /* create and delete them */
     TAGS_SECURE = 4, /* zero them on the device once they are deleted */
+    TAGS_DOOMED = 8, /* being deleted bit by bit: a backup or salvage copies it without contents */
+    TAGS_MARKED =
+        16, /* the caller's own; a salvage never sets it, so it shows a mode to be intact */
     TAGS_DEFAULT_MODE = TAGS_READ | TAGS_WRITE | TAGS_SECURE
 };
 

@@ -205,7 +205,7 @@ static void visit_snode(void *context, uint32_t number, uint64_t line, const voi
 {
     struct inspection *inspection = context;
     const struct vertex *vertex = words;
-    if (vertex->generation == 0 || (vertex->mode & ~(unsigned)TAGS_DEFAULT_MODE) != 0) {
+    if (vertex->generation == 0 || (vertex->mode & ~(unsigned)KNOWN_MODES) != 0) {
         audit_report(inspection->audit, line * LINE_BYTES,
                      "an s-node has an impossible mode or generation");
     }

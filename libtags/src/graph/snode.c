@@ -4,7 +4,7 @@
 
 static tags_status check_mode(unsigned mode)
 {
-    return (mode & ~(unsigned)TAGS_DEFAULT_MODE) == 0
+    return (mode & ~(unsigned)KNOWN_MODES) == 0
                ? TAGS_OK
                : fail_plainly(TAGS_INVALID, "the mode has unknown bits");
 }

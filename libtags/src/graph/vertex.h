@@ -5,6 +5,8 @@
 #include "graph/group.h"
 #include "graph/node.h"
 
+#define KNOWN_MODES (TAGS_DEFAULT_MODE | TAGS_DOOMED | TAGS_MARKED)
+
 /*
  * An ID's second word holds the generation, below the number of the vertex for a node that has
  * one. A leaf has none, and its generation is mixed with its s-node instead.

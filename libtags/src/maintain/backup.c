@@ -13,6 +13,7 @@ struct backup {
     struct roll snodes;
     struct roll nodes;
     struct roll types;
+    bool left_some_out;
 };
 
 static bool goes_on(const struct backup *backup)
@@ -96,7 +97,9 @@ static void take_contents(void *context, uint32_t snode, uint64_t line, const vo
     struct backup *backup = context;
     const struct vertex *owner = words;
     struct vertex member = {0};
-    if (snode == TYPES_SNODE) {
+    bool doomed = (owner->mode & TAGS_DOOMED) != 0;
+    backup->left_some_out |= doomed;
+    if (snode == TYPES_SNODE || doomed) {
         return;
     }
     for (uint32_t number = owner->next; number != 0 && goes_on(backup); number = member.next) {
@@ -133,7 +136,9 @@ static tags_status take_all(struct backup *backup)
     TRY(backup->copy.view->status);
     struct heap_usage usage;
     audit_read(audit, ROOT_USAGE, "the heap's counts", &usage);
-    audit_count(audit, ROOT_USAGE, "live bytes", usage.live_bytes, backup->census.node_bytes);
+    if (!backup->left_some_out) {
+        audit_count(audit, ROOT_USAGE, "live bytes", usage.live_bytes, backup->census.node_bytes);
+    }
     if (audit->findings > 0) {
         return fail(TAGS_DAMAGED, "%s: damaged at %s; " DAMAGE_ADVICE, path, audit->first);
     }

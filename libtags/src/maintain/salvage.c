@@ -58,7 +58,7 @@ static void take_snodes(struct salvage *salvage)
          number++) {
         struct vertex vertex;
         if (wreck_read(&salvage->wreck, ROOT_SNODES, number, &vertex) == LINE_USED) {
-            vertex.mode &= TAGS_DEFAULT_MODE;
+            vertex.mode &= KNOWN_MODES;
             copy_snode(&salvage->copy, number, &vertex);
         } else if (number <= ROOT_SNODE) {
             make_lost_snode(salvage, number);
@@ -182,8 +182,10 @@ static void take_shares(struct salvage *salvage)
         struct vertex vertex;
         next_share(salvage, taken);
         bool used = wreck_read(&salvage->wreck, ROOT_SNODES, share->snode, &vertex) == LINE_USED;
-        if ((used || share->member_count + share->stray_count > 0) &&
-            salvage_snode(salvage, share->snode)) {
+        if ((vertex.mode & TAGS_DOOMED) != 0) {
+            salvage->nodes += share->member_count; /* not copied, but no loss */
+        } else if ((used || share->member_count + share->stray_count > 0) &&
+                   salvage_snode(salvage, share->snode)) {
             if (share->snode != TYPES_SNODE) {
                 take_nodes(salvage);
             }
