@@ -62,6 +62,28 @@ run_del() { "$tagkv" del "$store" "new-$1"; }
 run_stats() { "$tagkv" stats "$store"; }
 run_list() { "$tagkv" list "$store"; }
 run_dump() { "$tagkv" dump "$store"; }
+run_read() { cat "$store"; }
+run_write() { dd if="$store" of="$work/copy" bs=4M conv=fsync status=none; }
+run_check() { "$tagkv" check "$store"; }
+run_backup() { "$tagkv" backup "$store" "$work/copy"; }
+run_salvage() { "$tagkv" salvage "$store" "$work/copy"; }
+run_compact() { "$tagkv" compact "$work/copy"; }
+
+warm() {
+    rm -f "$work/copy"
+    sync -f "$work"
+}
+
+# Drops the store, and nothing else, from the page cache.
+cold() {
+    warm
+    dd if="$store" iflag=nocache count=0 status=none
+}
+
+copy_store() {
+    warm
+    run_write
+}
 
 awk -v lines="$lines" 'BEGIN {
     for (i = 0; i < lines; i++)
@@ -81,3 +103,14 @@ measure list "$long_runs" : run_list
 measure dump "$long_runs" : run_dump
 expect list "$("$tagkv" list "$store" | wc -l)" "$lines"
 expect dump "$("$tagkv" dump "$store" | wc -l)" "$lines"
+for cache in warm cold; do
+    measure "(read the file) $cache" "$long_runs" "$cache" run_read
+    measure "check $cache" "$long_runs" "$cache" run_check
+    measure "(copy and sync) $cache" "$long_runs" "$cache" run_write
+    measure "backup $cache" "$long_runs" "$cache" run_backup
+    measure "salvage $cache" "$long_runs" "$cache" run_salvage
+done
+expect salvage "$("$tagkv" list "$work/copy" | wc -l)" "$lines"
+"$tagkv" list "$store" | grep -v '0$' | xargs "$tagkv" del "$store"
+measure 'compact, 90% deleted' "$long_runs" copy_store run_compact
+expect compact "$("$tagkv" list "$work/copy" | wc -l)" "$(((lines + 9) / 10))"

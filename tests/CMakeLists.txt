@@ -21,6 +21,10 @@ if(IS_DIRECTORY /dev/shm) # they write hundreds of small stores
     set_tests_properties(check salvage mend PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
 endif()
 
+if(TAGS_SANITIZE MATCHES "thread") # these start no thread; backup runs tags_check beside writers
+    set_tests_properties(check salvage mend PROPERTIES DISABLED ON)
+endif()
+
 foreach(topic raw full)
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE test-support)

@@ -18,7 +18,7 @@ static tagkv *open_database(const char *path)
     return db;
 }
 
-/* Each value is its namespace's name. */
+/* Each value is its namespace's name. One namespace has an ordered index. */
 static file_image build(void)
 {
     tagkv *owner = open_database(DATABASE);
@@ -31,6 +31,7 @@ static file_image build(void)
         for (uint64_t key = 0; key < KEYS; key++) {
             OK(tagkv_put(ns, (tags_bytes){&key, sizeof key}, text(names[i])));
         }
+        OK(i == 1 ? tagkv_build_order(ns) : TAGS_OK);
         OK(tagkv_close(ns));
     }
     OK(tagkv_check(owner, print_finding, NULL));
@@ -157,6 +158,9 @@ TEST(test_check_finds_what_tagkv_would_never_write)
     expect_and_commit(unname_alpha(&alpha), "lost its name");
     tags_group *group = begin();
     OK(tags_create_edge(group, root, named("alpha"), alpha));
+    put(group, alpha, named("unindexed"), text("value"));
+    expect_and_commit(group, "lacks a key");
+    group = begin();
     new_node(group, alpha, "no pair");
     expect_and_commit(group, "other than pairs");
     group = begin();

@@ -104,7 +104,8 @@ static tags_status sweep_edge(struct mending *mending, tags_id snode, tags_id so
     } else if (label->name.data != NULL) {
         TRY(tags_put_leaf(group, snode, key_label(mending->txn->db, label->name), VALUE_MAGIC,
                           edge->bytes, NULL));
-    } else if (edge->bytes.size == sizeof(struct stored_quota)) {
+    } else if (edge->bytes.size == sizeof(struct stored_quota) &&
+               tags_unpack_snode(label->number).generation != 0) {
         TRY(dossier_of(mending, tags_unpack_snode(label->number), &owner));
         owner->quota = edge->bytes;
     }
