@@ -233,7 +233,8 @@ TEST(test_faults_in_edge_tables_are_found_behind_valid_checksums)
     FORGE((bucket->slots[5] = bucket->slots[0], bucket->tags[5] = bucket->tags[0]), "one label");
     FORGE(bucket_where(true)->hops = 0, "no lookup would find it");
     FORGE(directory[0] += 9, "disagrees with a segment's depth");
-    FORGE(directory[1] = directory[0], "owned twice");
+    FORGE(directory[(1U << (snode(BIG_SNODE)->table % 64 - RUN_ORDER)) / 2] = directory[0],
+          "owned twice");
     FORGE(snode(BIG_SNODE)->table |= 30, "too short");
 }
 

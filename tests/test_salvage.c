@@ -162,7 +162,7 @@ TEST(test_damaged_node_is_reported_and_costs_no_other)
 
 TEST(test_file_cut_short_keeps_what_lies_before_the_cut)
 {
-    struct tally tally;
+    struct tally tally = {0};
     uint32_t found = 0;
     file_image image = image_after(NULL, 3000);
     for (size_t size = PAGE_BYTES; size < image.size; size += 50001) {

@@ -30,7 +30,7 @@ bool census_claim_lines(struct census *census, uint64_t line, unsigned order, co
 {
     struct audit *audit = census->audit;
     uint64_t number = line / CHUNK_LINES;
-    if (line < POOL_OFFSET / LINE_BYTES || number == HOME_OFFSET / CHUNK_BYTES ||
+    if (line < POOL_OFFSET / LINE_BYTES || (number > 0 && number < FIXED_CHUNKS) ||
         number >= census->chunks || line % bit(order) != 0) {
         return audit_broken(audit, line * LINE_BYTES, what, "names lines that cannot be here");
     }
