@@ -92,6 +92,22 @@ static void visit_pairs(const tagkv_pair *pairs, size_t count, scan_visitor *vis
     }
 }
 
+static void scan_from(const char *key, size_t count, scan_visitor *visit)
+{
+    tagkv_txn txn;
+    tagkv_cursor *cursor;
+    tagkv_pair pair;
+    require(tagkv_begin_read(db, &txn));
+    require(tagkv_cursor_open(&txn, &(tagkv_range){.from = {key, KEY_SIZE}}, true, &cursor));
+    tags_status status = TAGS_OK;
+    while (count-- > 0 && (status = tagkv_cursor_next(cursor, &pair)) == TAGS_OK) {
+        visit_pairs(&pair, 1, visit);
+    }
+    require(status == TAGS_NOT_FOUND ? TAGS_OK : status);
+    tagkv_cursor_close(cursor);
+    tagkv_abort(&txn);
+}
+
 static void scan_all(scan_visitor *visit)
 {
     tagkv_txn txn;
@@ -127,6 +143,7 @@ const struct kv_engine tagkv_engine = {
     .write_batch = write_batch,
     .check = check,
     .check_batch = check_batch,
+    .scan_from = scan_from,
     .scan_all = scan_all,
     .sync = sync_store,
     .close = close_store,
@@ -139,6 +156,7 @@ const struct kv_engine tagkv_device_engine = {
     .write_batch = write_batch,
     .check = check,
     .check_batch = check_batch,
+    .scan_from = scan_from,
     .scan_all = scan_all,
     .sync = sync_store,
     .close = wipe_device,
