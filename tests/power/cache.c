@@ -3,7 +3,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
+
+/* Of processor time on one disk, where a life takes a fraction of a second. */
+#define PATIENCE_S 20
 
 enum protection {
     PROTECTED,
@@ -31,6 +35,9 @@ static void on_fault(int signal, siginfo_t *info, void *context)
 {
     (void)context;
     size_t offset = (uintptr_t)info->si_addr - (uintptr_t)window;
+    if (signal == SIGVTALRM) {
+        trial_fail("the library is in a loop that does not end");
+    }
     if (signal != SIGSEGV || offset >= WINDOW_BYTES) {
         trial_fail("%s", strsignal(signal));
     }
@@ -51,7 +58,7 @@ static void set_up(void)
     window = mmap(NULL, WINDOW_BYTES, PROT_NONE, MAP_SHARED, descriptor, 0);
     require(bytes != MAP_FAILED && window != MAP_FAILED, "mmap");
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
-    const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE};
+    const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGVTALRM};
     for (size_t i = 0; i < COUNT(signals); i++) {
         require(sigaction(signals[i], &action, NULL) == 0, "sigaction");
     }
@@ -86,6 +93,8 @@ void cache_load(struct disk *loaded)
     if (bytes == NULL) {
         set_up();
     }
+    require(setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {PATIENCE_S, 0}}, NULL) == 0,
+            "setitimer");
     disk = loaded;
     for (size_t page = 0; page < disk->page_count; page++) {
         load_page(page);
