@@ -208,13 +208,14 @@ TEST(test_faults_in_the_heap_are_found_behind_valid_checksums)
     expect_at(slab_offset, "a node is owned twice, or its slot is not live");
 }
 
-static struct bucket *bucket_where(bool overflowed)
+/* The first bucket from `start` on that has an entry and room for another. */
+static struct bucket *bucket_from(uint64_t start)
 {
     struct bucket *bucket = NULL;
     uint64_t directory = array_in(snode(BIG_SNODE)->table >> 6, 0);
-    for (uint64_t i = 0; i < RUN_LINES; i++) {
+    for (uint64_t i = start; i < RUN_LINES; i++) {
         bucket = line_in(image, (*word(directory, 0) >> 6) + i);
-        if (overflowed ? bucket->hops != 0 : bucket->slots[0] != 0 && bucket->slots[5] == 0) {
+        if (bucket->slots[0] != 0 && bucket->slots[5] == 0) {
             return bucket;
         }
     }
@@ -225,13 +226,14 @@ static struct bucket *bucket_where(bool overflowed)
 TEST(test_faults_in_edge_tables_are_found_behind_valid_checksums)
 {
     take_sample();
-    struct bucket *bucket = bucket_where(false);
+    struct bucket *bucket = bucket_from(0);
+    struct bucket *far = bucket_from(RUN_LINES / 2);
     uint64_t *directory = word(array_in(snode(BIG_SNODE)->table >> 6, 0), 0);
     FORGE(bucket->tags[0] ^= 0x80, "lacks the label");
     FORGE(bucket->slots[0] ^= UINT64_C(1) << 63, "no lookup would find it");
     FORGE(bucket->slots[0] = 0, "count of a source's edges");
     FORGE((bucket->slots[5] = bucket->slots[0], bucket->tags[5] = bucket->tags[0]), "one label");
-    FORGE(bucket_where(true)->hops = 0, "no lookup would find it");
+    FORGE((far->slots[5] = bucket->slots[0], far->tags[5] = bucket->tags[0]), "no lookup would");
     FORGE(directory[0] += 9, "disagrees with a segment's depth");
     FORGE(directory[(1U << (snode(BIG_SNODE)->table % 64 - RUN_ORDER)) / 2] = directory[0],
           "owned twice");
@@ -246,7 +248,7 @@ TEST(test_faults_in_the_graph_are_found_behind_valid_checksums)
     FORGE(snode(SMALL_SNODE)->incoming++, "count of edges to an s-node is off by 1");
     FORGE(snode(SMALL_SNODE)->nodes--, "count of an s-node's nodes is off by -1");
     FORGE(snode(SMALL_SNODE)->bytes++, "count of an s-node's bytes");
-    FORGE(snode(SMALL_SNODE)->mode = 8, "impossible mode");
+    FORGE(snode(SMALL_SNODE)->mode = 0x80, "impossible mode");
     FORGE(snode(SMALL_SNODE)->generation ^= 1, "an edge leads to nothing");
     FORGE(memset(snode(SMALL_SNODE), 0, sizeof(struct vertex)), "a node has no s-node");
     FORGE(memset(snode(ROOT_SNODE), 0, sizeof(struct vertex)), "s-node 2 is missing");
