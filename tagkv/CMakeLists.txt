@@ -44,6 +44,8 @@ add_executable(tagkv-cli
     cli/repeats.c
     cli/settings.c
     cli/stats.c
-    cli/store.c)
+    cli/store.c
+    cli/workspace.c)
 set_target_properties(tagkv-cli PROPERTIES OUTPUT_NAME tagkv)
 target_link_libraries(tagkv-cli PRIVATE tagkv-formats ${TAGS_XXHASH} ${TAGS_MALLOC})
+include(cli/shell/shell.cmake)

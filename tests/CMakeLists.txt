@@ -81,6 +81,7 @@ if(IS_DIRECTORY /dev/shm) # they sync often, and test no disk
 endif()
 
 add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
+add_subdirectory(io)
 add_subdirectory(power)
 add_subdirectory(mount)
 

@@ -2,45 +2,8 @@
 # What the tagkv command promises. Usage: test_cli.sh PATH_TO_TAGKV [TEST...]
 # The tests are found by name, so shellcheck cannot see that they are called.
 # shellcheck disable=SC2317
-set -uo pipefail
-export LC_ALL=C
-
-tagkv=$(realpath "${1:?usage: test_cli.sh PATH_TO_TAGKV [TEST...]}")
-shift
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-
-fail() {
-    echo "    $*" >&2
-    exit 1
-}
-
-# run STATUS ARGUMENT...: runs tagkv into the files `out` and `err`, and checks how it exits.
-run() {
-    local expected=$1 status=0
-    shift
-    "$tagkv" "$@" >out 2>err || status=$?
-    [[ $status == "$expected" ]] || fail "tagkv ${1-} exited $status, not $expected: $(<err)"
-}
-
-printed() {
-    cmp -s out <(printf %b "$1") || fail "printed '$(<out)', not '$1'"
-}
-
-said() {
-    grep -qF -- "$1" err || fail "said '$(<err)', not '$1'"
-}
-
-erased() {
-    if grep -qaF -- "$1" store; then
-        fail "the store still holds '$1'"
-    fi
-}
-
-has_keys() {
-    run 0 stats store --json
-    grep -qF "\"keys\":$1," out || fail "expected $1 keys: $(<out)"
-}
+# shellcheck source=tests/cli_support.sh
+source "$(dirname "$0")/cli_support.sh"
 
 offset_of() {
     grep -aboP -m1 -- "$1" store | cut -d: -f1
@@ -49,11 +12,6 @@ offset_of() {
 # spoil OFFSET
 spoil() {
     printf '\377\376' | dd of=store bs=1 seek="$1" conv=notrunc status=none
-}
-
-# pairs COUNT PREFIX
-pairs() {
-    seq -f "{\"key\":\"$2%.0f\",\"value\":\"$2\"}" "$1"
 }
 
 # refused LINE CAUSE: a load whose second line is LINE names it, and makes no store.
@@ -561,26 +519,4 @@ test_salvage_puts_pairs_back_in_the_namespace() {
     done
 }
 
-if (($# == 0)); then
-    mapfile -t names < <(compgen -A function test_)
-    set -- "${names[@]}"
-fi
-result=0
-for name; do
-    mkdir "$scratch/$name"
-    # Not run as a condition, which would turn off `set -e` inside it.
-    (
-        set -e
-        cd "$scratch/$name"
-        "$name"
-    )
-    status=$?
-    rm -rf "${scratch:?}/$name"
-    if ((status == 0)); then
-        echo "ok     $name"
-    else
-        echo "FAILED $name"
-        result=1
-    fi
-done
-exit "$result"
+run_tests "$@"

@@ -50,6 +50,16 @@ bool signals_interrupted(void)
     return interrupt != 0;
 }
 
+bool signals_dismiss_interrupt(void)
+{
+    if (interrupt != SIGINT) {
+        return false;
+    }
+    interrupt = 0;
+    signals_defer_interrupts();
+    return true;
+}
+
 void signals_deliver_interrupt(void)
 {
     if (interrupt != 0) {

@@ -28,6 +28,7 @@ exit_code command_del(const invocation *call);
 exit_code command_list(const invocation *call);
 exit_code command_load(const invocation *call);
 exit_code command_dump(const invocation *call);
+exit_code command_shell(const invocation *call);
 
 /* The rows of `stats` for a whole store. */
 tags_status count_contents(tags_store *store, stats_row *rows);

@@ -1,14 +1,16 @@
 /* `tagkv load`: one transaction, fed in batches so that memory stays bounded. */
 #include <inttypes.h>
 
+#include "cli/escape.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/signals.h"
 #include "commands.h"
 #include "formats/directory.h"
 #include "formats/format.h"
+#include "formats/text.h"
 #include "repeats.h"
-#include "store.h"
+#include "workspace.h"
 
 enum {
     BATCH_PAIRS = 1024,
@@ -23,24 +25,40 @@ typedef struct batch {
 } batch;
 
 typedef struct loader {
-    const invocation *call;
+    workspace work; /* closed until the first batch is full */
     importer from;
     batch waiting;
-    tagkv *db; /* NULL until the first batch is full */
-    tagkv_txn txn;
+    buffer database; /* that the batch is of, if the input names any */
+    bool has_database;
+    bool has_entered; /* the batch's namespace */
     repeats repeated;
     uint64_t loaded;
 } loader;
 
-/* Opening late keeps the store free until the input begins, and unmade if that is bad. */
-static bool begin(loader *load)
+static bool follows_input(const loader *load)
 {
-    if (load->db != NULL) {
-        return true;
+    return load->database.size > 0 && option_value(load->work.call, &ns_option) == NULL;
+}
+
+static tags_bytes destination(const loader *load)
+{
+    return follows_input(load) ? buffer_bytes(&load->database)
+                               : workspace_named_by(load->work.call);
+}
+
+/* Opening late keeps the store free until the input begins, and unmade if that is bad. */
+static bool enter(loader *load)
+{
+    if (load->work.owner == NULL) {
+        if (!workspace_begin(&load->work, STORE_CREATE)) {
+            return false;
+        }
+        signals_defer_interrupts();
     }
-    load->db = store_open(load->call, STORE_CREATE);
-    signals_defer_interrupts();
-    return load->db != NULL && succeeded(tagkv_begin(load->db, &load->txn));
+    if (!load->has_entered) {
+        load->has_entered = workspace_enter(&load->work, destination(load), follows_input(load));
+    }
+    return load->has_entered;
 }
 
 static bool write_changes(loader *load, tagkv_change *changes, size_t count)
@@ -51,8 +69,8 @@ static bool write_changes(loader *load, tagkv_change *changes, size_t count)
     const input *in = &load->from.in;
     load->loaded += count;
     progress_show("loading", load->loaded, "pairs", in->bytes_read, in->file_size);
-    return begin(load) && succeeded(tagkv_txn_write(&load->txn, changes, count)) &&
-           repeats_count(&load->repeated, load->db, 0, changes, count);
+    return enter(load) && succeeded(tagkv_txn_write(&load->work.txn, changes, count)) &&
+           repeats_count(&load->repeated, load->work.db, destination(load), changes, count);
 }
 
 static bool write_batch(loader *load)
@@ -90,10 +108,34 @@ static bool on_pair(void *context, tags_bytes key, tags_bytes value)
     return (waiting->size < BATCH_PAIRS && waiting->bytes.size < BATCH_BYTES) || write_batch(load);
 }
 
+/* Each named database becomes a namespace, unless --ns gives the only one a place. */
 static bool on_database(void *context, tags_bytes name)
 {
-    (void)context;
-    return name.size == 0 || report("named databases are not supported");
+    loader *load = context;
+    const input *in = &load->from.in;
+    if (load->has_database && text_equals(name, buffer_bytes(&load->database))) {
+        return true;
+    }
+    if (load->has_database && option_value(load->work.call, &ns_option) != NULL) {
+        return input_report(in, in->line_number,
+                            "a second database, '%s', would be mixed with the first; leave out "
+                            "--ns, or dump one with 'mdb_dump -s NAME'",
+                            excerpt_of(name).text);
+    }
+    if (load->has_database && !write_batch(load)) {
+        return false;
+    }
+    load->has_database = true;
+    load->has_entered = false;
+    load->database.size = 0;
+    if (!buffer_append(&load->database, name.data, name.size)) {
+        return false;
+    }
+    if (follows_input(load)) {
+        report("%s: loading the database '%s' into the namespace of that name", in->name,
+               excerpt_of(name).text);
+    }
+    return true;
 }
 
 static bool check_options(const importer *from, const format *chosen, bool is_format_given)
@@ -126,11 +168,8 @@ static bool load_all(loader *load, const format *chosen)
 {
     importer *from = &load->from;
     bool ok = (from->in.is_directory ? directory_read(from) : chosen->read(from)) &&
-              write_batch(load) && succeeded(tagkv_commit(&load->txn));
-    if (load->db != NULL) {
-        tagkv_abort(&load->txn);
-        ok = store_close(load->db, ok);
-    }
+              write_batch(load) && workspace_end(&load->work, true);
+    ok = workspace_close(&load->work) && ok;
     progress_clear();
     if (ok) {
         report_repeats(load);
@@ -140,7 +179,7 @@ static bool load_all(loader *load, const format *chosen)
 
 exit_code command_load(const invocation *call)
 {
-    loader load = {.call = call,
+    loader load = {.work.call = call,
                    .from = {.key_name = option_value(call, &key_option),
                             .value_name = option_value(call, &value_option),
                             .sink = {on_pair, on_database, &load}}};
@@ -152,6 +191,7 @@ exit_code command_load(const invocation *call)
     bool ok = check_options(&load.from, chosen, format_name != NULL) && load_all(&load, chosen);
     repeats_free(&load.repeated);
     buffer_free(&load.waiting.bytes);
+    buffer_free(&load.database);
     input_close(&load.from.in);
     if (ok) {
         return EXIT_OK;

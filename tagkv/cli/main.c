@@ -87,6 +87,17 @@ static const command dump_command = {
                "A store that has several namespaces needs --ns.\n",
     .options = {&ns_option, &format_option}};
 
+static const command shell_command = {
+    .name = "shell",
+    .run = command_shell,
+    .synopsis = "STORE",
+    .summary = "run commands from a terminal or a pipe",
+    .details =
+        "Reads get, put, del, list, range, use, begin, commit and abort, one to a line;\n"
+        "'help' describes them. Tab completes commands, keys and namespaces. Ctrl-C, or the\n"
+        "end of the input, aborts a transaction. No history is kept on disk.\n",
+    .options = {&ns_option}};
+
 int main(int argc, char **argv)
 {
     static command stats;
@@ -97,9 +108,9 @@ int main(int argc, char **argv)
     compact = compact_command;
     compact.run = command_compact;
     static const command *const commands[] = {
-        &put_command,    &get_command, &del_command,     &list_command, &load_command,
-        &dump_command,   &ns_command,  &stats,           &init_command, &check_command,
-        &backup_command, &compact,     &salvage_command, NULL,
+        &put_command,   &get_command,    &del_command, &list_command,    &load_command,
+        &dump_command,  &shell_command,  &ns_command,  &stats,           &init_command,
+        &check_command, &backup_command, &compact,     &salvage_command, NULL,
     };
     static const application program = {
         .name = TAGKV_APPLICATION,

@@ -54,22 +54,24 @@ static bool make_room(repeats *tally, size_t more)
 static bool look_up_committed(tagkv *db, tagkv_pair *pairs, size_t count)
 {
     tagkv_txn before;
-    bool ok = succeeded(tagkv_begin_read(db, &before)) &&
-              succeeded(tagkv_txn_get_many(&before, pairs, count));
+    tags_status status = tagkv_begin_read(db, &before);
+    if (status == TAGS_OK) {
+        status = tagkv_txn_get_many(&before, pairs, count);
+    }
     tagkv_abort(&before);
-    return ok;
+    return status == TAGS_BAD_ID /* the load made the namespace */ || succeeded(status);
 }
 
-static bool count_replaced(repeats *tally, tagkv *db, uint64_t scope, tagkv_pair *pairs,
+static bool count_replaced(repeats *tally, tagkv *db, tags_bytes name, tagkv_pair *pairs,
                            size_t count)
 {
     if (!make_room(tally, count) || !look_up_committed(db, pairs, count)) {
         return false;
     }
+    uint64_t seed = XXH3_64bits_withSeed(name.data, name.size, tally->seed);
     uint64_t entries[SLICE];
     for (size_t i = 0; i < count; i++) {
-        uint64_t hash =
-            XXH3_64bits_withSeed(pairs[i].key.data, pairs[i].key.size, tally->seed + scope);
+        uint64_t hash = XXH3_64bits_withSeed(pairs[i].key.data, pairs[i].key.size, seed);
         entries[i] = (hash | OCCUPIED) & ~(uint64_t)COUNTED;
         __builtin_prefetch(&tally->slots[(hash >> 2) & (tally->capacity - 1)]);
     }
@@ -84,7 +86,7 @@ static bool count_replaced(repeats *tally, tagkv *db, uint64_t scope, tagkv_pair
     return true;
 }
 
-bool repeats_count(repeats *tally, tagkv *db, uint64_t scope, const tagkv_change *changes,
+bool repeats_count(repeats *tally, tagkv *db, tags_bytes name, const tagkv_change *changes,
                    size_t count)
 {
     size_t next = 0;
@@ -96,7 +98,7 @@ bool repeats_count(repeats *tally, tagkv *db, uint64_t scope, const tagkv_change
                 replaced[size++] = (tagkv_pair){.key = changes[next].key};
             }
         }
-        if (size > 0 && !count_replaced(tally, db, scope, replaced, size)) {
+        if (size > 0 && !count_replaced(tally, db, name, replaced, size)) {
             return false;
         }
     }

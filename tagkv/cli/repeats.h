@@ -18,10 +18,10 @@ typedef struct repeats {
 } repeats;
 
 /*
- * Takes changes that were just written, in a transaction on `db` that has not committed. The same
- * key under another `scope` is another key. Reports a failure.
+ * Takes changes that were just written, in a transaction on `db` that has not committed. `name`
+ * is that of its namespace. Reports a failure.
  */
-bool repeats_count(repeats *tally, tagkv *db, uint64_t scope, const tagkv_change *changes,
+bool repeats_count(repeats *tally, tagkv *db, tags_bytes name, const tagkv_change *changes,
                    size_t count);
 
 void repeats_free(repeats *tally);

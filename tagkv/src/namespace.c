@@ -51,14 +51,19 @@ tags_status tagkv_create_namespace(tagkv *owner, tags_bytes name, const tagkv_se
     return txn_finish(&txn, create(&txn, name, settings));
 }
 
-tags_status tagkv_open_namespace(tagkv *owner, tags_bytes name, tagkv **ns)
+tags_status tagkv_txn_open_namespace(tagkv_txn *txn, tags_bytes name, bool or_create, tagkv **ns)
 {
     *ns = NULL;
-    tagkv_txn txn;
+    tagkv *owner = txn->db;
+    tagkv_txn direct = {.db = owner, .group = txn_group(txn)};
     tags_id keys = {0};
     TRY(check_request(owner, name));
-    TRY(tagkv_begin_read(owner, &txn));
-    TRY(txn_finish(&txn, find(&txn, name, &keys)));
+    tags_status status = find(&direct, name, &keys);
+    if (status == TAGS_NOT_FOUND && or_create) {
+        TRY(create(&direct, name, NULL));
+        status = find(&direct, name, &keys);
+    }
+    TRY(status);
     *ns = malloc(sizeof **ns);
     if (*ns == NULL) {
         return TAGS_NO_MEMORY;
@@ -71,6 +76,16 @@ tags_status tagkv_open_namespace(tagkv *owner, tags_bytes name, tagkv **ns)
     order_state_init(&(*ns)->order);
     atomic_fetch_add(&owner->shared->tenants, 1);
     return TAGS_OK;
+}
+
+tags_status tagkv_open_namespace(tagkv *owner, tags_bytes name, tagkv **ns)
+{
+    *ns = NULL;
+    tagkv_txn txn;
+    TRY(tagkv_begin_read(owner, &txn));
+    tags_status status = tagkv_txn_open_namespace(&txn, name, false, ns);
+    tagkv_abort(&txn);
+    return status;
 }
 
 tags_status tagkv_set_namespace(tagkv *owner, tags_bytes name, const tagkv_settings *settings)

@@ -12,6 +12,9 @@ void signals_defer_interrupts(void);
 
 bool signals_interrupted(void);
 
+/* Forgets a noted SIGINT, and defers the next. Returns false if the signal was another. */
+bool signals_dismiss_interrupt(void);
+
 /* Dies of the noted signal, if there was one, so that a calling shell stops too. */
 void signals_deliver_interrupt(void);
 

@@ -180,6 +180,12 @@ tags_status tagkv_begin_read(tagkv *db, tagkv_txn *txn);
  */
 tags_status tagkv_txn_join(tagkv_txn *txn, tagkv *ns, tagkv_txn *joined);
 
+/*
+ * As tagkv_open_namespace, in a transaction of the owner's. A namespace that `or_create` makes is
+ * one of the transaction's changes. Close the handle after the transaction has ended.
+ */
+tags_status tagkv_txn_open_namespace(tagkv_txn *txn, tags_bytes name, bool or_create, tagkv **ns);
+
 /* Ends a transaction and keeps its changes. One that cannot commit is aborted. */
 tags_status tagkv_commit(tagkv_txn *txn);
 

@@ -1,0 +1,36 @@
+/* An open store, and a transaction that can move from one of its namespaces to another. */
+#ifndef TAGKV_CLI_WORKSPACE_H
+#define TAGKV_CLI_WORKSPACE_H
+
+#include "buffer.h"
+#include "store.h"
+
+/* Zeroed but for `call`, it is closed. It must not move while open. Every failure is reported. */
+typedef struct workspace {
+    const invocation *call;
+    tagkv *owner; /* NULL while closed */
+    store_access access;
+    bool has_changes; /* were committed since it was opened */
+    tagkv_txn origin;
+    buffer tenants; /* handles, which cannot be closed before the transaction ends */
+
+    /* The namespace that was entered last, and the transaction's view of it. */
+    tagkv *db;
+    tagkv_txn txn;
+} workspace;
+
+/* The namespace that --ns names, or the default one. */
+tags_bytes workspace_named_by(const invocation *call);
+
+/* Begins a transaction, opening the store unless it is open for that kind of access. */
+bool workspace_begin(workspace *work, store_access access);
+
+bool workspace_enter(workspace *work, tags_bytes name, bool create);
+
+/* Commits, or aborts. Returns whether it committed. */
+bool workspace_end(workspace *work, bool commit);
+
+/* Aborts any transaction. A store that was created, and has had no commit, is removed. */
+bool workspace_close(workspace *work);
+
+#endif
