@@ -63,4 +63,8 @@ endfunction()
 
 add_simulator(fs tagfs-model 10000 300)
 add_simulator(tenants tagkv 3000 300 tenants_model.c)
+if(NOT TAGS_SANITIZE) # this trial fails the sync of the file's name while zeroes are in the cache
+    add_test(NAME power-failed-naming COMMAND test_power_tenants --seed 151 --images 1)
+    set_tests_properties(power-failed-naming PROPERTIES SKIP_RETURN_CODE 77)
+endif()
 target_include_directories(test_power_tenants PRIVATE ${PROJECT_SOURCE_DIR}/tagkv/src)

@@ -195,11 +195,18 @@ tags_status device_publish(struct device *device)
     return error == 0 ? TAGS_OK : fail_system(error, device->path, "create");
 }
 
+static tags_status break_down(struct device *device, int error)
+{
+    int none = 0;
+    atomic_compare_exchange_strong(&device->error, &none, error);
+    return device_health(device);
+}
+
 tags_status device_sync_name(struct device *device)
 {
     int error = device->raw ? 0 : draft_sync_name(device->fd, device->directory);
     /* No store can have been created in a folder that may not be read. */
-    return error == 0 || error == EACCES ? TAGS_OK : fail_system(error, device->path, "sync");
+    return error == 0 || error == EACCES ? TAGS_OK : break_down(device, error);
 }
 
 tags_status device_remove(struct device *device, uint64_t used)
@@ -257,13 +264,6 @@ tags_status device_health(const struct device *device)
     }
     return fail(TAGS_IO, "%s: a write or sync failed: %s; close the store and open it again",
                 device->path, strerror_r(error, cause, sizeof cause));
-}
-
-static tags_status break_down(struct device *device, int error)
-{
-    int none = 0;
-    atomic_compare_exchange_strong(&device->error, &none, error);
-    return device_health(device);
 }
 
 static tags_status write_fully(struct device *device, int fd, uint64_t offset, const uint8_t *bytes,
