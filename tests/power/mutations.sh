@@ -35,8 +35,6 @@ fault sync-of-the-recovered-tail commit/recovery.c \
     'rewrite_tail(header, end);'
 fault sync-of-erased-strays commit/recovery.c \
     $'TRY(flusher_sync(writer->flusher));\n    return' 'return'
-rare_fault sync-of-a-stained-segment commit/journal.c \
-    'return flusher_sync(journal->checkpointer->flusher);' 'return TAGS_OK;'
 fault sync-of-the-link-count device/draft.c 'return fsync(fd) == 0 ?' 'return 1 ?'
 fault sync-of-the-folder device/draft.c 'fd >= 0 && fsync(fd) == 0' 'fd >= 0'
 fault sync-of-the-name-after-a-kill commit/recovery.c 'TRY(device_sync_name(header->device));' ''
@@ -54,7 +52,7 @@ rare_fault checkpoint-ahead-of-the-mark commit/checkpoint.c \
 
 fault writing-without-a-lease commit/writer.c \
     'leases_cover(&writer->leases, stained.end ? stained : range)' 'TAGS_OK'
-rare_fault segment-without-a-lease commit/journal.c 'TRY(leases_cover(journal->leases, *segment));' ''
+rare_fault segment-without-a-lease commit/journal.c 'leases_cover(journal->leases, *segment)' 'TAGS_OK'
 fault lease-ends-before-its-sync commit/lease.c 'flusher->started + LINGER_SYNCS' '0'
 fault strays-are-left commit/recovery.c \
     'TRY(erase_strays(&writer->heap.view, header->now.leases[i]));' ''
@@ -112,7 +110,8 @@ fault clearing-the-bit-cancels-erasure graph/snode.c \
 fault no-scrub graph/snode.c '(mode & ~place.mode & TAGS_SECURE) != 0' 'false'
 fault names-are-left graph/vertex.c 'node->total_size : name_end' 'node->total_size : 0'
 fault stained-slab-is-not-zeroed commit/writer.c 'if (stained.end != 0) {' 'if (false) {'
-rare_fault stained-segment-is-not-zeroed commit/journal.c 'return stained ?' 'return false ?'
+rare_fault segment-takes-stained-space heap/buddy.c \
+    'find_chunks(buddy->view, chunks, true)' 'find_chunks(buddy->view, chunks, false)'
 fault stained-space-is-given-back heap/buddy.c \
     'chunk.free == UINT64_MAX && chunk.stained == 0' 'chunk.free == UINT64_MAX'
 

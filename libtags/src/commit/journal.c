@@ -104,14 +104,6 @@ static unsigned choose_slot(struct journal *journal, uint64_t size)
     return chosen;
 }
 
-/* A record could arrive without the zeroes, and no scrub reaches a segment that is in use. */
-static tags_status wash(struct journal *journal, struct range segment)
-{
-    struct device *device = journal->heap->view.pager->device;
-    TRY(device_zero(device, segment.start, segment.end - segment.start, false));
-    return flusher_sync(journal->checkpointer->flusher);
-}
-
 /* A new segment is allocated as part of the group whose record will be the first in it. */
 static tags_status take_segment(struct journal *journal, uint64_t size, unsigned *slot,
                                 struct range *segment)
@@ -134,13 +126,11 @@ static tags_status take_segment(struct journal *journal, uint64_t size, unsigned
     }
     uint64_t pages = round_up(max_u64(size, segment_bytes(journal)), CHUNK_BYTES) / PAGE_BYTES;
     uint64_t first = 0;
-    bool stained = false;
-    TRY(buddy_alloc(&journal->heap->buddy, pages, false, &first, &stained));
+    TRY(buddy_alloc_zeroed(&journal->heap->buddy, pages / CHUNK_PAGES, &first));
     *pager_edit_word(view, ROOT_SEGMENTS, *slot) = pages << 32 | first;
     *segment = (struct range){first * PAGE_BYTES, (first + pages) * PAGE_BYTES};
     TRY(view->status);
-    TRY(leases_cover(journal->leases, *segment));
-    return stained ? wash(journal, *segment) : TAGS_OK;
+    return leases_cover(journal->leases, *segment);
 }
 
 static tags_status jump(struct journal *journal, unsigned slot, struct range segment)

@@ -261,6 +261,17 @@ tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64
     return buddy->view->status;
 }
 
+tags_status buddy_alloc_zeroed(struct buddy *buddy, uint64_t chunks, uint64_t *first)
+{
+    *first = find_chunks(buddy->view, chunks, true) * CHUNK_PAGES;
+    if (*first == 0) {
+        TRY(grow_heap(buddy, chunks, first));
+    }
+    TRY(fill_holes(buddy->view, *first, chunks * CHUNK_PAGES));
+    mark_used(buddy->view, *first, chunks * CHUNK_PAGES);
+    return buddy->view->status;
+}
+
 static void count_dead_pages(struct view *view, uint64_t pages)
 {
     ((struct heap_usage *)pager_edit(view, ROOT_USAGE))->dead_bytes += pages * PAGE_BYTES;

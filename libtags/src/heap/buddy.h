@@ -25,6 +25,9 @@ struct buddy {
 tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64_t *first,
                         bool *stained);
 
+/* Takes whole chunks that are not stained, for a user who will not write over all of them. */
+tags_status buddy_alloc_zeroed(struct buddy *buddy, uint64_t chunks, uint64_t *first);
+
 /* The page at or a little below which buddy_alloc would find room, or 0 if it would grow. */
 uint64_t buddy_find(struct buddy *buddy, uint64_t pages);
 
