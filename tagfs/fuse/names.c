@@ -2,6 +2,7 @@
 #include "fuse/volume.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,14 +20,18 @@ static struct fuse_entry_param entry_for(const struct fs_file *file)
                                      .entry_timeout = CACHE_SECONDS};
 }
 
-static void reply_entry(fuse_req_t request, int error, const struct fs_file *file)
+/* `handle` is for a CREATE, and otherwise NULL. */
+static void reply_entry(fuse_req_t request, int error, const struct fs_file *file,
+                        const struct fuse_file_info *handle)
 {
     struct volume *volume = volume_of(request);
     if (replied_error(request, error)) {
         return;
     }
     struct fuse_entry_param entry = entry_for(file);
-    if (fuse_reply_entry(request, &entry) == 0 && file->id != 0) {
+    int failure = handle != NULL ? fuse_reply_create(request, &entry, handle)
+                                 : fuse_reply_entry(request, &entry);
+    if (failure == 0 && file->id != 0) {
         references_add(&volume->references, file->id);
     }
 }
@@ -36,7 +41,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t directory, const char *name
 {
     struct fs_file file = {0};
     int error = fs_lookup(fs_of(request), name_of(request, directory, name), &file);
-    reply_entry(request, error == ENOENT ? 0 : error, &file);
+    reply_entry(request, error == ENOENT ? 0 : error, &file, NULL);
 }
 
 static void on_forget_multi(fuse_req_t request, size_t count, struct fuse_forget_data *forgets)
@@ -57,33 +62,42 @@ static void on_forget(fuse_req_t request, fuse_ino_t node, uint64_t count)
 }
 
 static void make(fuse_req_t request, fuse_ino_t directory, const char *name,
-                 struct fs_new_file new_file)
+                 struct fs_new_file new_file, const struct fuse_file_info *handle)
 {
     struct fs_file file;
     new_file.uid = fuse_req_ctx(request)->uid;
     new_file.gid = fuse_req_ctx(request)->gid;
-    reply_entry(request,
-                fs_make(fs_of(request), name_of(request, directory, name), &new_file, &file),
-                &file);
+    int error = fs_make(fs_of(request), name_of(request, directory, name), &new_file, &file);
+    reply_entry(request, error, &file, handle);
 }
 
-/* This creates regular files too: with no handler for CREATE, the kernel sends MKNOD. */
+/* A descriptor that can only write gains nothing from the kernel's cache but another copy. */
+static void on_create(fuse_req_t request, fuse_ino_t directory, const char *name, mode_t mode,
+                      struct fuse_file_info *handle)
+{
+    bool uncached = volume_of(request)->allows_uncached && (handle->flags & O_ACCMODE) == O_WRONLY;
+    handle->direct_io = uncached;
+    handle->keep_cache = true;
+    handle->fh = uncached ? UNCACHED_HANDLE : 0;
+    make(request, directory, name, (struct fs_new_file){.mode = mode}, handle);
+}
+
 static void on_mknod(fuse_req_t request, fuse_ino_t directory, const char *name, mode_t mode,
                      dev_t device)
 {
-    make(request, directory, name, (struct fs_new_file){.mode = mode, .device = device});
+    make(request, directory, name, (struct fs_new_file){.mode = mode, .device = device}, NULL);
 }
 
 static void on_mkdir(fuse_req_t request, fuse_ino_t directory, const char *name, mode_t mode)
 {
-    make(request, directory, name, (struct fs_new_file){.mode = S_IFDIR | (mode & ALLPERMS)});
+    make(request, directory, name, (struct fs_new_file){.mode = S_IFDIR | (mode & ALLPERMS)}, NULL);
 }
 
 static void on_symlink(fuse_req_t request, const char *target, fuse_ino_t directory,
                        const char *name)
 {
     make(request, directory, name,
-         (struct fs_new_file){.mode = S_IFLNK | ACCESSPERMS, .target = target});
+         (struct fs_new_file){.mode = S_IFLNK | ACCESSPERMS, .target = target}, NULL);
 }
 
 static void on_link(fuse_req_t request, fuse_ino_t node, fuse_ino_t directory, const char *name)
@@ -91,7 +105,7 @@ static void on_link(fuse_req_t request, fuse_ino_t node, fuse_ino_t directory, c
     struct fs_file file;
     int error =
         fs_link(fs_of(request), id_of(request, node), name_of(request, directory, name), &file);
-    reply_entry(request, error, &file);
+    reply_entry(request, error, &file, NULL);
 }
 
 static void reply_removal(fuse_req_t request, int error, fs_id orphan)
@@ -195,6 +209,7 @@ void add_name_handlers(struct fuse_lowlevel_ops *handlers)
     handlers->lookup = on_lookup;
     handlers->forget = on_forget;
     handlers->forget_multi = on_forget_multi;
+    handlers->create = on_create;
     handlers->mknod = on_mknod;
     handlers->mkdir = on_mkdir;
     handlers->symlink = on_symlink;

@@ -17,9 +17,13 @@
     (FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO | FUSE_CAP_IOCTL_DIR | FUSE_CAP_READDIRPLUS |        \
      FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_CACHE_SYMLINKS)
 
-static void on_init(void *volume, struct fuse_conn_info *connection)
+/* Older kernels could keep stale pages for a reader that raced an uncached write. */
+#define COHERENT_FROM_MINOR 46
+
+static void on_init(void *context, struct fuse_conn_info *connection)
 {
-    (void)volume;
+    struct volume *volume = context;
+    volume->allows_uncached = volume->setid.ours && connection->proto_minor >= COHERENT_FROM_MINOR;
     connection->want = connection->capable & WANTED;
     connection->max_write = FS_MAX_READ; /* which bounds reads too */
     connection->time_gran = 1;

@@ -8,6 +8,9 @@
 /* Every change comes through the kernel, so what it has cached never goes stale. */
 #define CACHE_SECONDS 86400.0
 
+/* Marks a descriptor whose writes pass by the kernel's cache. */
+#define UNCACHED_HANDLE 1
+
 /* For setid.h. */
 struct setid {
     bool ours; /* the kernel has left the clearing to us */
@@ -27,6 +30,7 @@ struct volume {
     struct references references;
     struct syncer syncer;
     struct setid setid;
+    bool allows_uncached; /* the kernel keeps its cache true for other descriptors meanwhile */
 };
 
 /* Each of these fills in its file's handlers. */

@@ -7,7 +7,7 @@ function(add_mount_test name)
     set_tests_properties(mount-${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS mount)
 endfunction()
 
-set(programs names listings data attributes)
+set(programs uncached names listings data attributes)
 set(scripts mounting secure mishaps)
 if(NOT TAGS_SANITIZE)
     list(APPEND programs scale)
