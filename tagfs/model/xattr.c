@@ -66,12 +66,12 @@ static int load_names(struct txn *txn, fs_id id, bool (*omit)(const char *, cons
                       const char *argument, struct names *names)
 {
     tags_bytes leaf;
+    names->size = 0;
     TRY(txn_get(txn, tags_unpack_snode(id), txn_numbered(txn, EDGE_XATTR_NAMES, 0), &leaf));
     const char *text = leaf.data;
     if (leaf.size > sizeof names->text || (leaf.size > 0 && text[leaf.size - 1] != '\0')) {
         return error_saying("inode %u has a malformed list of attributes", fs_number(id));
     }
-    names->size = 0;
     for (size_t at = 0, size = 0; at < leaf.size; at += size) {
         size = strlen(text + at) + 1;
         if (omit == NULL || !omit(text + at, argument)) {

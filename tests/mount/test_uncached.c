@@ -15,9 +15,9 @@ PROMISE(test_a_reader_sees_each_write_of_the_creator)
 {
     int writer = create_for_writing();
     int reader = ok(open("file", O_RDONLY));
-    for (char byte = 'a'; byte < 'e'; byte++) {
-        fill(writer, 0, byte * KIB + 1, byte);
-        assert_filled(reader, 0, byte * KIB + 1, byte);
+    for (int byte = 'a'; byte < 'e'; byte++) {
+        fill(writer, 0, byte * KIB + 1, (char)byte);
+        assert_filled(reader, 0, byte * KIB + 1, (char)byte);
     }
     ok(close(reader));
     ok(close(writer));
