@@ -24,6 +24,7 @@
 
 struct loop {
     struct pollfd waits[2]; /* the kernel, and the order to stop */
+    struct syncer *syncer;
     struct escort escort;
     int load_fd;
     long cores;
@@ -72,6 +73,7 @@ static int receive(struct loop *loop, struct fuse_session *session, struct fuse_
             loop->busy = waited < 2 * SPIN_NS;
             return result;
         }
+        syncer_tick(loop->syncer, result == -EAGAIN);
         bool spin = loop->busy && loop->core_is_free && !loop->escort.attached && waited < SPIN_NS;
         if (!spin && !wait_for_kernel(loop, -1)) {
             return 0;
@@ -89,7 +91,7 @@ static void tell_escort(struct loop *loop, const struct fuse_in_header *request)
     }
 }
 
-int loop_run(struct fuse_session *session, int stop_fd)
+int loop_run(struct fuse_session *session, struct syncer *syncer, int stop_fd)
 {
     int fd = fuse_session_fd(session);
     if (fcntl(fd, F_SETFL, O_NONBLOCK) != 0) {
@@ -97,6 +99,7 @@ int loop_run(struct fuse_session *session, int stop_fd)
     }
     cpu_set_t cores;
     struct loop loop = {.waits = {{.fd = fd, .events = POLLIN}, {.fd = stop_fd, .events = POLLIN}},
+                        .syncer = syncer,
                         .load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
                         .cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
                                                                                  : 1};
@@ -106,6 +109,7 @@ int loop_run(struct fuse_session *session, int stop_fd)
     while (!fuse_session_exited(session) && (result = receive(&loop, session, &request)) > 0) {
         tell_escort(&loop, request.mem);
         fuse_session_process_buf(session, &request);
+        syncer_tick(syncer, false);
     }
     escort_stop(&loop.escort);
     free(request.mem);

@@ -2,9 +2,9 @@
 #ifndef TAGFS_FUSE_LOOP_H
 #define TAGFS_FUSE_LOOP_H
 
-#include <fuse_lowlevel.h>
+#include "fuse/syncer.h"
 
 /* Runs until the unmount, or until `stop_fd` can be read. Returns 0 or an errno value. */
-int loop_run(struct fuse_session *session, int stop_fd);
+int loop_run(struct fuse_session *session, struct syncer *syncer, int stop_fd);
 
 #endif

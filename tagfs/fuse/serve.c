@@ -48,7 +48,8 @@ static bool run_session(const struct service *service, struct volume *volume,
         volume->session = session;
         setid_take_over(session);
         service->on_mounted();
-        served = !failed(loop_run(session, service->stop_fd), "read from the kernel");
+        served =
+            !failed(loop_run(session, &volume->syncer, service->stop_fd), "read from the kernel");
     }
     syncer_stop(&volume->syncer);
     fuse_session_unmount(session);

@@ -2,7 +2,10 @@
 
 #include "fuse/volume.h"
 
+#include <errno.h>
 #include <stdlib.h>
+
+#define OVERTAKING_REQUESTS 16 /* the kernel allows 8 */
 
 struct waiter {
     fuse_req_t request;
@@ -48,18 +51,33 @@ void syncer_add(struct syncer *syncer, fuse_req_t request)
 {
     struct waiter *waiter = malloc(sizeof *waiter);
     if (waiter == NULL) {
-        reply_status(request, fs_sync(syncer->fs));
+        reply_status(request, ENOMEM);
+        return;
+    }
+    *waiter = (struct waiter){request, syncer->held};
+    syncer->held = waiter;
+    syncer->held_for = 0;
+}
+
+void syncer_tick(struct syncer *syncer, bool drained)
+{
+    if (syncer->held == NULL || (!drained && ++syncer->held_for <= OVERTAKING_REQUESTS)) {
         return;
     }
     pthread_mutex_lock(&syncer->lock);
-    *waiter = (struct waiter){request, syncer->waiters};
-    syncer->waiters = waiter;
+    while (syncer->held != NULL) {
+        struct waiter *waiter = syncer->held;
+        syncer->held = waiter->next;
+        waiter->next = syncer->waiters;
+        syncer->waiters = waiter;
+    }
     pthread_mutex_unlock(&syncer->lock);
     pthread_cond_signal(&syncer->wake);
 }
 
 void syncer_stop(struct syncer *syncer)
 {
+    syncer_tick(syncer, true);
     pthread_mutex_lock(&syncer->lock);
     syncer->stopping = true;
     pthread_mutex_unlock(&syncer->lock);
