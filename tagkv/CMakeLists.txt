@@ -47,5 +47,6 @@ add_executable(tagkv-cli
     cli/store.c
     cli/workspace.c)
 set_target_properties(tagkv-cli PROPERTIES OUTPUT_NAME tagkv)
-target_link_libraries(tagkv-cli PRIVATE tagkv-formats ${TAGS_XXHASH} ${TAGS_MALLOC})
+# Without jemalloc: loading it, and the C++ runtime that it needs, would slow every command.
+target_link_libraries(tagkv-cli PRIVATE tagkv-formats ${TAGS_XXHASH})
 include(cli/shell/shell.cmake)

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct dumper {
-    const format *chosen;
+    const text_format *chosen;
     exporter to;
     tagkv_txn txn;
     uint64_t keys;
@@ -49,7 +49,7 @@ static bool visit_pairs(dumper *dump, bool (*visit)(dumper *dump, const tagkv_pa
 
 static bool write_all(dumper *dump)
 {
-    const format *chosen = dump->chosen;
+    const text_format *chosen = dump->chosen;
     if (chosen->survey != NULL && !visit_pairs(dump, survey_pair)) {
         return false;
     }

@@ -138,7 +138,7 @@ static bool on_database(void *context, tags_bytes name)
     return true;
 }
 
-static bool check_options(const importer *from, const format *chosen, bool is_format_given)
+static bool check_options(const importer *from, const text_format *chosen, bool is_format_given)
 {
     const char *name = from->in.name;
     if (from->in.is_directory && (is_format_given || from->key_name != NULL)) {
@@ -164,7 +164,7 @@ static void report_repeats(const loader *load)
     }
 }
 
-static bool load_all(loader *load, const format *chosen)
+static bool load_all(loader *load, const text_format *chosen)
 {
     importer *from = &load->from;
     bool ok = (from->in.is_directory ? directory_read(from) : chosen->read(from)) &&
@@ -184,7 +184,7 @@ exit_code command_load(const invocation *call)
                             .value_name = option_value(call, &value_option),
                             .sink = {on_pair, on_database, &load}}};
     const char *format_name = option_value(call, &format_option);
-    const format *chosen = format_choose(format_name, call->arguments[0]);
+    const text_format *chosen = format_choose(format_name, call->arguments[0]);
     if (chosen == NULL || !input_open(&load.from.in, call->arguments[0])) {
         return EXIT_ERROR;
     }

@@ -12,7 +12,7 @@
 #include <yajl/yajl_tree.h>
 
 typedef struct reading {
-    const format *format;
+    const text_format *format;
     const char *key_name;
     const char *value_name;
 } reading;
@@ -36,9 +36,9 @@ static size_t messages;
 /* These stand in for the command line's own, to count messages and keep them off the screen. */
 const char *program_name = "fuzz";
 
-bool report(const char *message, ...)
+bool report(const char *format, ...)
 {
-    (void)message;
+    (void)format;
     messages++;
     return false;
 }
@@ -113,7 +113,7 @@ static size_t read_text(const reading *how, tags_bytes text, const tagkv_pair *e
     return ok ? run.pairs : SIZE_MAX;
 }
 
-static void check_round_trip(const format *chosen, const tagkv_pair *pair)
+static void check_round_trip(const text_format *chosen, const tagkv_pair *pair)
 {
     exporter to = {0};
     if (chosen->survey != NULL && !chosen->survey(&to, pair)) {

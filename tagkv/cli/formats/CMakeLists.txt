@@ -14,3 +14,6 @@ target_compile_options(tagkv-formats PRIVATE
 target_link_libraries(tagkv-formats
     PUBLIC tagkv tags-cli ${YAJL_LIBRARY}
     PRIVATE ${CSV_LIBRARY} ${LEVELDB_ARCHIVE} ${SNAPPY_ARCHIVE} ${UNISTRING_LIBRARY} OpenSSL::Crypto)
+if(NOT TAGS_SANITIZE)
+    target_link_options(tagkv-formats INTERFACE -static-libstdc++ -static-libgcc)
+endif()

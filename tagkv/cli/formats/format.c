@@ -4,10 +4,10 @@
 
 #include "cli/report.h"
 
-static const format *find_format(const char *name)
+static const text_format *find_format(const char *name)
 {
-    static const format *const formats[] = {&jsonl_format, &csv_format, &tsv_format, &mdb_format,
-                                            &ldb_format};
+    static const text_format *const formats[] = {&jsonl_format, &csv_format, &tsv_format,
+                                                 &mdb_format, &ldb_format};
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
         if (strcasecmp(name, formats[i]->name) == 0) {
             return formats[i];
@@ -16,16 +16,16 @@ static const format *find_format(const char *name)
     return NULL;
 }
 
-const format *format_choose(const char *name, const char *path)
+const text_format *format_choose(const char *name, const char *path)
 {
     if (name != NULL) {
-        const format *named = find_format(name);
+        const text_format *named = find_format(name);
         if (named == NULL) {
             report("--format takes jsonl, csv, tsv, mdb or ldb, not '%s'", name);
         }
         return named;
     }
     const char *dot = strrchr(path, '.');
-    const format *implied = dot != NULL ? find_format(dot + 1) : NULL;
+    const text_format *implied = dot != NULL ? find_format(dot + 1) : NULL;
     return implied != NULL ? implied : &jsonl_format;
 }

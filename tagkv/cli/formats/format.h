@@ -16,7 +16,7 @@ typedef struct exporter {
     uint64_t surveyed_size; /* for the format's own use */
 } exporter;
 
-typedef struct format {
+typedef struct text_format {
     const char *name; /* and the extension of its files */
     bool has_names;   /* of columns or fields, for --key and --value */
 
@@ -28,14 +28,14 @@ typedef struct format {
     void (*begin)(exporter *to);
     void (*write)(exporter *to, const tagkv_pair *pair);
     void (*end)(exporter *to); /* only if every pair was written */
-} format;
+} text_format;
 
-extern const format jsonl_format, csv_format, tsv_format, mdb_format, ldb_format;
+extern const text_format jsonl_format, csv_format, tsv_format, mdb_format, ldb_format;
 
 /*
  * The format called `name`; if that is NULL, the one that the extension of `path` names; or else
  * JSON Lines. Returns NULL after reporting an unknown name.
  */
-const format *format_choose(const char *name, const char *path);
+const text_format *format_choose(const char *name, const char *path);
 
 #endif

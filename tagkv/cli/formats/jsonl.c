@@ -188,5 +188,5 @@ static void write_pair(exporter *to, const tagkv_pair *pair)
     buffer_append_string(&to->out.pending, "}\n");
 }
 
-const format jsonl_format = {
+const text_format jsonl_format = {
     .name = "jsonl", .has_names = true, .read = read_jsonl, .write = write_pair};

@@ -117,5 +117,5 @@ static void write_trailer(exporter *to)
     buffer_append_string(&to->out.pending, "\n");
 }
 
-const format ldb_format = {
+const text_format ldb_format = {
     .name = "ldb", .read = read_ldb, .write = write_pair, .end = write_trailer};

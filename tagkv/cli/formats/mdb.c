@@ -260,9 +260,9 @@ static void write_trailer(exporter *to)
     buffer_append_string(&to->out.pending, "DATA=END\n");
 }
 
-const format mdb_format = {.name = "mdb",
-                           .read = read_mdb,
-                           .survey = survey_pair,
-                           .begin = write_header,
-                           .write = write_pair,
-                           .end = write_trailer};
+const text_format mdb_format = {.name = "mdb",
+                                .read = read_mdb,
+                                .survey = survey_pair,
+                                .begin = write_header,
+                                .write = write_pair,
+                                .end = write_trailer};

@@ -277,7 +277,7 @@ static void write_tsv(exporter *to, const tagkv_pair *pair)
     cell_write_pair(&to->out.pending, pair, '\t');
 }
 
-const format csv_format = {
+const text_format csv_format = {
     .name = "csv", .has_names = true, .read = read_csv, .begin = begin_csv, .write = write_csv};
-const format tsv_format = {
+const text_format tsv_format = {
     .name = "tsv", .has_names = true, .read = read_tsv, .begin = begin_tsv, .write = write_tsv};

@@ -105,7 +105,8 @@ editor *editor_open(session *shell)
     el_set(terminal->line, EL_EDITOR, "emacs");
     el_set(terminal->line, EL_HIST, history, terminal->history);
     el_set(terminal->line, EL_PROMPT, on_prompt);
-    el_set(terminal->line, EL_ADDFN, "complete", "Complete a word", on_tab);
+    /* The narrow call would leak its copies of these strings. */
+    el_wset(terminal->line, EL_ADDFN, L"complete", L"Complete a word", on_tab);
     el_set(terminal->line, EL_BIND, "^I", "complete", NULL);
     return terminal;
 }

@@ -59,7 +59,7 @@ static exit_code run_del(session *shell, const words *line)
 static bool gather_keys(session *shell, const tagkv_range *range, buffer *resume, bool *done)
 {
     tagkv_cursor *cursor = NULL;
-    tagkv_pair pair;
+    tagkv_pair pair = {0};
     tags_status status = tagkv_cursor_open(&shell->work.txn, range, false, &cursor);
     if (status == TAGS_OK) {
         status = tagkv_cursor_seek(cursor, buffer_bytes(resume), &pair);
