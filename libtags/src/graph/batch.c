@@ -25,9 +25,9 @@ static void prefetch_buckets(tags_group *group, const struct lookup *lookups, si
     burst_fire(&burst);
 }
 
-/* Brings started lookups to their first candidates, and starts to fetch those. */
-static size_t advance_together(tags_group *group, struct lookup *lookups, size_t width,
-                               uint64_t *candidates)
+/* Brings started lookups to their first candidates, and lists those. */
+static size_t advance_all(tags_group *group, struct lookup *lookups, size_t width,
+                          uint64_t *candidates)
 {
     size_t count = 0;
     for (size_t i = 0; i < width; i++) {
@@ -35,6 +35,14 @@ static size_t advance_together(tags_group *group, struct lookup *lookups, size_t
         candidates[count] = lookups[i].candidate;
         count += lookups[i].candidate != 0;
     }
+    return count;
+}
+
+/* The same, and starts to fetch them. */
+static size_t advance_together(tags_group *group, struct lookup *lookups, size_t width,
+                               uint64_t *candidates)
+{
+    size_t count = advance_all(group, lookups, width, candidates);
     if (width > 1) {
         nodes_prefetch(group->view, candidates, count);
     }
@@ -124,8 +132,12 @@ tags_status tags_follow_ranks(tags_group *group, tags_id source, tags_edge *edge
             table_probe(group->view, table, hash, &lookups[i].probe);
         }
         prefetch_buckets(group, lookups, width);
-        advance_together(group, lookups, width, candidates);
-        for (size_t i = 0; i < width; i++) {
+        size_t found = advance_all(group, lookups, width, candidates);
+        nodes_prefetch_heads(group->view, candidates, found);
+        for (size_t i = 0, loaded = 0; i < width; i++) {
+            if (lookups[i].candidate != 0) {
+                nodes_prefetch_bodies(group->view, candidates, found, loaded++);
+            }
             finish_by_rank(group, &place, &lookups[i], &edges[first + i]);
         }
     }

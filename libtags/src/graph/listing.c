@@ -39,11 +39,14 @@ static size_t next_edges(tags_group *group, const struct place *source, uint64_t
     while (found < wanted && bucket < TABLE_HASH_END && view->status == TAGS_OK) {
         found += table_list(view, table, &bucket, offsets + found);
     }
-    nodes_prefetch(view, offsets, found);
+    nodes_prefetch_heads(view, offsets, found);
     size_t count = 0;
     struct listed next;
-    for (size_t i = 0;
-         i < found && node_load(view, address_of(source->snode, offsets[i]), &next.holder); i++) {
+    for (size_t i = 0; i < found; i++) {
+        nodes_prefetch_bodies(view, offsets, found, i);
+        if (!node_load(view, address_of(source->snode, offsets[i]), &next.holder)) {
+            break;
+        }
         next.hash = label_hash(group, &next.holder.label);
         if (next.hash >= *from) {
             size_t at = count++; /* an insertion sort: only each bucket's few are out of order */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define LONGEST_PREFETCH (20 * LINE_BYTES) /* from there on the processor sees the pattern */
+#define BODIES_AHEAD 2 /* of the node being checked; more would only crowd out its own lines */
 
 /* Where the parts of a node lie: head, wide head, label, the pieces' checksums, data. */
 struct layout {
@@ -162,7 +163,7 @@ bool node_check_data(struct view *view, const struct node *node, uint64_t offset
     return true;
 }
 
-void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t count)
+void nodes_prefetch_heads(const struct view *view, const uint64_t *offsets, size_t count)
 {
     const struct device *device = view->pager->device;
     const uint8_t *map = device->map;
@@ -176,10 +177,34 @@ void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t cou
         prefetch(map + offsets[i] + LINE_BYTES);
         prefetch(map + offsets[i] + 2 * LINE_BYTES - 1);
     }
+}
+
+void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t count)
+{
+    const uint8_t *map = view->pager->device->map;
+    nodes_prefetch_heads(view, offsets, count);
     uint64_t guess = min_u64(view->node_bytes, LONGEST_PREFETCH);
     for (size_t i = 0; guess > 2 * LINE_BYTES && i < count; i++) {
         for (uint64_t at = 3 * LINE_BYTES - 1; at < guess + LINE_BYTES - 1; at += LINE_BYTES) {
             prefetch(map + offsets[i] + at);
+        }
+    }
+}
+
+void nodes_prefetch_bodies(const struct view *view, const uint64_t *offsets, size_t count,
+                           size_t at)
+{
+    const struct device *device = view->pager->device;
+    for (size_t i = at == 0 ? 0 : at + BODIES_AHEAD; i <= at + BODIES_AHEAD && i < count; i++) {
+        struct node_head head = {0};
+        if (device_holds(device, offsets[i], sizeof head)) {
+            memcpy(&head, device->map + offsets[i], sizeof head);
+        }
+        uint64_t size = sizeof head + (uint8_t)(head.shape >> SHAPE_LABEL_SHIFT) +
+                        (head.shape >> SHAPE_SIZE_SHIFT); /* a wide node claims none here */
+        for (uint64_t next = 2 * LINE_BYTES; next < min_u64(size, LONGEST_PREFETCH);) {
+            next += LINE_BYTES;
+            prefetch(device->map + offsets[i] + next - 1);
         }
     }
 }

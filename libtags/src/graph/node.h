@@ -67,4 +67,12 @@ bool node_check_data(struct view *view, const struct node *node, uint64_t offset
 /* Starts to fetch as much as a typical small node takes, at each of the offsets. */
 void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t count);
 
+/*
+ * For loading many nodes in turn: the first starts to fetch their heads, and the second, before
+ * each is loaded, the rest of one a little further on. Fetching then overlaps with checking.
+ */
+void nodes_prefetch_heads(const struct view *view, const uint64_t *offsets, size_t count);
+void nodes_prefetch_bodies(const struct view *view, const uint64_t *offsets, size_t count,
+                           size_t at);
+
 #endif
