@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -90,6 +92,20 @@ static void seek_until_indexed(size_t key)
     }
 }
 
+/* Leaves the database closed. */
+static void spoil_key(size_t number)
+{
+    OK(tagkv_close(db));
+    db = NULL;
+    tags_bytes key = key_of(number);
+    file_image image = read_file(STORE_PATH);
+    uint8_t *found = memmem(image.data, image.size, key.data, key.size);
+    assert_non_null(found);
+    *found ^= 1;
+    write_file(STORE_PATH, image.data, image.size);
+    free(image.data);
+}
+
 TEST(test_a_store_that_never_asks_for_order_has_no_index)
 {
     put_keys(db, 0, 1000, 1);
@@ -145,6 +161,42 @@ TEST(test_a_snapshot_does_not_wait_for_a_writer_who_then_makes_the_index)
     OK(tagkv_commit(&writer));
     assert_int_equal(unordered(db), 0);
     expect_seek(db, 5, 6);
+}
+
+TEST(test_an_old_snapshot_sorts_once_for_all_its_cursors)
+{
+    tagkv_txn old;
+    put_keys(db, 0, MANY, 1);
+    OK(tagkv_begin_read(db, &old));
+    OK(tagkv_delete(db, key_of(5)));
+    assert_int_equal(count_in_order(&old), MANY);
+    expect_seek(db, 5, 6);
+    edges_visited = 0;
+    assert_int_equal(count_in_order(&old), MANY);
+    assert_in_range(edges_visited, MANY, MANY + FEW_VISITS);
+    tagkv_abort(&old);
+}
+
+TEST(test_a_backup_keeps_the_index_and_salvage_drops_it)
+{
+    put_keys(db, 0, MANY, 1);
+    OK(tagkv_build_order(db));
+    put_keys(db, MANY, MANY + 20, 1);
+    OK(tagkv_backup(db, "copy", 0));
+    assert_int_equal(rename("copy", STORE_PATH), 0);
+    reopen_db(READ_ONLY);
+    assert_in_range(visits_to_seek(MANY + 7, MANY + 7), 1, FEW_VISITS);
+    OK(tagkv_check(db, print_finding, NULL));
+    spoil_key(77);
+    uint64_t losses = 0;
+    OK(tags_salvage(STORE_PATH, NULL, "copy", 0, NULL, NULL, &losses));
+    assert_int_equal(rename("copy", STORE_PATH), 0);
+    reopen(RELAXED);
+    OK(tagkv_mend_graph(store, NULL, NULL));
+    close_store();
+    reopen_db(RELAXED);
+    assert_int_equal(unordered(db), MANY + 19);
+    expect_seek(db, 77, 78);
 }
 
 TEST(test_a_queue_stays_fast_and_small)
@@ -249,13 +301,7 @@ TEST(test_a_range_that_meets_damage_is_not_deleted_at_all)
 {
     put_keys(db, 0, 2000, 1);
     OK(tagkv_build_order(db));
-    reopen_db(READ_ONLY);
-    file_image image = read_file(STORE_PATH);
-    uint8_t *last = memmem(image.data, image.size, key_of(1999).data, key_of(1999).size);
-    assert_non_null(last);
-    *last ^= 1;
-    write_file(STORE_PATH, image.data, image.size);
-    free(image.data);
+    spoil_key(1999);
     left_damaged = true;
     reopen_db(RELAXED);
     tagkv_txn txn;
@@ -310,6 +356,37 @@ TEST(test_a_killed_writer_leaves_a_sound_index)
     assert_int_equal(stats_of(db).keys, MANY / 2 + 50);
 }
 
+TEST(test_deletes_and_cursors_work_in_a_store_that_cannot_grow)
+{
+    put_keys(db, 0, 4000, 1);
+    OK(tagkv_build_order(db));
+    reopen_db(RELAXED);
+    struct stat file;
+    struct rlimit limit;
+    assert_int_equal(stat(STORE_PATH, &file), 0);
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)file.st_size, limit.rlim_max});
+    size_t end = 4000;
+    for (size_t size = 4000; size > 0; size -= size / 16 + 1) {
+        while (tagkv_put(db, key_of(end), noise(1, size)) == TAGS_OK) {
+            end++;
+        }
+    }
+    EXPECT(TAGS_FULL, tagkv_put(db, key_of(end), noise(1, 2000)));
+    expect_seek(db, end - 1, end - 1);
+    tagkv_txn txn;
+    OK(tagkv_begin(db, &txn));
+    OK(tagkv_txn_delete_range(&txn, &(tagkv_range){.to = key_of(1000)}, NULL));
+    assert_int_equal(count_in_order(&txn), end - 1000);
+    OK(tagkv_commit(&txn));
+    expect_seek(db, 0, 1000);
+    OK(tagkv_check(db, print_finding, NULL));
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    OK(tagkv_put(db, key_of(0), text("")));
+    seek_until_indexed(0);
+}
+
 static atomic_bool writer_done;
 
 static void *scan_repeatedly(void *unused)
@@ -354,6 +431,8 @@ int main(int argc, char **argv)
         ORDER_CASE(test_a_few_writes_never_lead_to_another_sort),
         ORDER_CASE(test_a_read_only_handle_sorts_once_and_changes_nothing),
         ORDER_CASE(test_a_snapshot_does_not_wait_for_a_writer_who_then_makes_the_index),
+        ORDER_CASE(test_an_old_snapshot_sorts_once_for_all_its_cursors),
+        ORDER_CASE(test_a_backup_keeps_the_index_and_salvage_drops_it),
         ORDER_CASE(test_a_queue_stays_fast_and_small),
         ORDER_CASE(test_deleted_keys_leave_the_index_without_any_cursor),
         ORDER_CASE(test_no_byte_of_a_deleted_key_stays),
@@ -362,6 +441,7 @@ int main(int argc, char **argv)
         ORDER_CASE(test_a_range_that_meets_damage_is_not_deleted_at_all),
         ORDER_CASE(test_check_finds_a_key_that_the_index_lacks),
         ORDER_CASE(test_a_killed_writer_leaves_a_sound_index),
+        ORDER_CASE(test_deletes_and_cursors_work_in_a_store_that_cannot_grow),
         ORDER_CASE(test_threads_scan_whole_versions_while_keys_move),
     };
     return RUN_CASES(cases, argc, argv);

@@ -20,7 +20,8 @@ const command_option reverse_option = {"reverse", 0, NULL, "list: sorted, from t
 const command_option limit_option = {"limit", 0, "COUNT", "list: sorted, and at most COUNT keys"};
 
 enum {
-    SCAN_KEYS = 256
+    SCAN_KEYS = 256,
+    FEW_KEYS = 100000 /* take less time to sort again than a gathering takes to write */
 };
 
 typedef struct listing {
@@ -121,7 +122,7 @@ static bool gather(listing *list, tagkv *db, uint64_t unordered)
     if (list->sorted) {
         /* With no index each opening sorts again, so each then lists as much as all before it. */
         ok = ok && succeeded(tagkv_cursor_open(&txn, &list->range, false, &cursor)) &&
-             gather_sorted(list, cursor, unordered > 0 ? list->piped : 0);
+             gather_sorted(list, cursor, unordered > FEW_KEYS ? list->piped : 0);
     } else {
         ok = ok && gather_unsorted(list, &txn);
     }

@@ -34,11 +34,6 @@ tags_status tagkv_begin_read(tagkv *db, tagkv_txn *txn)
     return tags_begin_read(db->store, &txn->group);
 }
 
-static tagkv_txn *origin_of(tagkv_txn *txn)
-{
-    return txn->origin == NULL ? txn : txn->origin;
-}
-
 tags_status tagkv_txn_join(tagkv_txn *txn, tagkv *ns, tagkv_txn *joined)
 {
     tagkv_txn *origin = origin_of(txn);
@@ -62,6 +57,10 @@ static tags_group *take_group(tagkv_txn *txn)
     tags_group *group = origin->group;
     origin->group = NULL;
     origin->writing = false;
+    if (origin->overlay != NULL) {
+        overlay_release(origin->overlay);
+        origin->overlay = NULL;
+    }
     return group;
 }
 

@@ -4,6 +4,11 @@
 
 #include "database.h"
 
+static inline tagkv_txn *origin_of(tagkv_txn *txn)
+{
+    return txn->origin == NULL ? txn : txn->origin;
+}
+
 /* A joined view has no group of its own, so it cannot outlive that of its origin. */
 static inline tags_group *txn_group(const tagkv_txn *txn)
 {

@@ -68,3 +68,5 @@ if(NOT TAGS_SANITIZE) # this trial fails the sync of the file's name while zeroe
     set_tests_properties(power-failed-naming PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 target_include_directories(test_power_tenants PRIVATE ${PROJECT_SOURCE_DIR}/tagkv/src)
+add_simulator(order tagkv 3000 300)
+target_include_directories(test_power_order PRIVATE ${PROJECT_SOURCE_DIR}/tagkv/src)

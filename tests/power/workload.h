@@ -42,5 +42,6 @@ struct workload {
 extern const struct workload graph_workload;
 extern const struct workload fs_workload;
 extern const struct workload tenants_workload;
+extern const struct workload order_workload;
 
 #endif

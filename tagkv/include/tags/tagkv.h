@@ -162,6 +162,7 @@ typedef struct tagkv_txn {
     tagkv *db;
     tags_group *group;
     struct tagkv_txn *origin;
+    struct tagkv_overlay *overlay;
     bool writing;
 } tagkv_txn;
 

@@ -32,8 +32,8 @@ tags_status backlog_from(const tags_edge *head, struct backlog *backlog)
     const uint64_t *words = head->bytes.data;
     *backlog = (struct backlog){words[0], words[1], (const struct mark *)(words + 2),
                                 (head->bytes.size - HEAD_BYTES) / sizeof(struct mark)};
-    bool sound = backlog->latest_count <= smaller(LATEST_MOST, backlog->count) &&
-                 backlog->count > 0 && backlog->count <= TAGS_MAX_STORE_SIZE;
+    bool sound =
+        backlog->latest_count <= smaller(LATEST_MOST, backlog->count) && backlog->count > 0;
     return sound ? TAGS_OK : order_damaged();
 }
 
@@ -66,6 +66,9 @@ tags_status backlog_append(const struct order *order, const struct backlog *back
 tags_status backlog_sort(const struct order *order, const struct backlog *backlog,
                          const struct mark *marks, size_t count, struct run *run)
 {
+    tags_info index;
+    TRY(tags_get_info(order->group, order->index, &index));
+    TRY(backlog->count <= index.bytes / sizeof *marks ? TAGS_OK : order_damaged());
     TRY(run_allocate(run, backlog->count + count));
     copy_marks(run->marks, &run->count, backlog->latest, backlog->latest_count);
     for (uint64_t sheet = 0; sheet < backlog->sheets; sheet++) {

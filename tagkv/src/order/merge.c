@@ -53,9 +53,8 @@ tags_status tree_purge(const struct order *order, tags_bytes key)
 {
     struct path path;
     tags_bytes upper;
-    TRY(seek_gap(order, key, &path));
-    TRY(sweep(order, &path));
-    return clear_gap(order, key, &path, &upper);
+    TRY(clear_gap(order, key, &path, &upper));
+    return sweep(order, &path);
 }
 
 /* A page on its way to being rewritten, and the marks that are yet to be added to the tree. */

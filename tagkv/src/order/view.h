@@ -14,7 +14,7 @@ enum {
 struct view {
     struct order order;
     struct page roots[VIEW_TREES]; /* a key may be in both */
-    struct overlay *overlay;       /* or NULL */
+    struct tagkv_overlay *overlay; /* or NULL */
 };
 
 /*
