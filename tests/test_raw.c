@@ -4,8 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -139,6 +141,22 @@ TEST(test_mounted_or_claimed_device_is_refused)
     assert_said("mounted");
     volume_unmount("mounted");
     EXPECT(TAGS_EXISTS, try_init());
+}
+
+TEST(test_read_only_device_is_read_and_tells_a_writer_why_not)
+{
+    tags_store *writer = NULL;
+    init();
+    close_store();
+    tags_options options = options_for(READ_ONLY);
+    assert_int_equal(ioctl(device.fd, BLKROSET, &(int){1}), 0);
+    tags_status writing = tags_open(STORE_PATH, NULL, &writer);
+    bool explained = strstr(tags_message(), "read-only") != NULL;
+    tags_status reading = tags_open(STORE_PATH, &options, &store);
+    assert_int_equal(ioctl(device.fd, BLKROSET, &(int){0}), 0); /* it would outlast the test */
+    EXPECT(TAGS_DENIED, writing);
+    assert_true(explained);
+    OK(reading);
 }
 
 TEST(test_tiny_device_is_refused)
@@ -275,6 +293,7 @@ int main(int argc, char **argv)
         RAW_CASE(test_only_init_formats_a_device),
         RAW_CASE(test_device_with_one_byte_of_data_is_refused_and_untouched),
         RAW_CASE(test_mounted_or_claimed_device_is_refused),
+        RAW_CASE(test_read_only_device_is_read_and_tells_a_writer_why_not),
         RAW_CASE(test_tiny_device_is_refused),
         RAW_CASE(test_writer_keeps_out_openers_and_claims),
         RAW_CASE(test_init_killed_after_any_write_runs_again_or_is_complete),

@@ -8,8 +8,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/fs.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 /* The first thing written, where the first header goes last. No writer has used such a store. */
@@ -29,6 +31,10 @@ tags_status raw_measure(struct device *device)
     if ((uint64_t)end < SMALLEST_DEVICE_BYTES) {
         return fail(TAGS_WRONG_FORMAT, "%s: the device is too small for a store, which needs 1 MiB",
                     device->path);
+    }
+    int read_only = 0; /* such a device still opens for writing */
+    if (device->writable && ioctl(device->fd, BLKROGET, &read_only) == 0 && read_only != 0) {
+        return fail(TAGS_DENIED, "%s: the device is read-only", device->path);
     }
     device->raw = true;
     device->size = min_u64((uint64_t)end - (uint64_t)end % CHUNK_BYTES, TAGS_MAX_STORE_SIZE);
