@@ -146,6 +146,30 @@ TEST(test_maps_make_up_for_a_table_and_tables_for_the_maps)
     free(image.data);
 }
 
+TEST(test_snodes_outlast_the_page_of_roots)
+{
+    static tags_id snodes[30000]; /* enough for a registry of three levels */
+    tags_group *group = begin();
+    for (uint64_t i = 0; i < COUNT(snodes); i++) {
+        snodes[i] = new_snode(group, TAGS_DEFAULT_MODE);
+        put(group, snodes[i], numbered(i), noise(i, 20));
+    }
+    OK(tags_commit(group));
+    close_store();
+    file_image image = read_file(STORE_PATH);
+    memset(image.data + ROOTS_OFFSET, 0, PAGE_BYTES);
+    write_file(COPY, image.data, image.size);
+    free(image.data);
+    OK(tags_salvage(COPY, NULL, STORE_PATH, TAGS_REPLACE, NULL, NULL, &losses));
+    reopen(READ_ONLY);
+    OK(tags_check(store, NULL, NULL));
+    group = begin_read();
+    for (uint64_t i = 0; i < COUNT(snodes); i++) {
+        assert_leaf(group, snodes[i], numbered(i), noise(i, 20));
+    }
+    tags_abort(group);
+}
+
 TEST(test_damaged_node_is_reported_and_costs_no_other)
 {
     struct tally tally;
@@ -298,6 +322,7 @@ int main(int argc, char **argv)
         CASE(test_either_header_is_enough_and_neither_is_an_error),
         CASE(test_no_one_line_of_the_index_costs_a_node),
         CASE(test_maps_make_up_for_a_table_and_tables_for_the_maps),
+        CASE(test_snodes_outlast_the_page_of_roots),
         CASE(test_damaged_node_is_reported_and_costs_no_other),
         CASE(test_file_cut_short_keeps_what_lies_before_the_cut),
         CASE(test_journal_is_replayed_past_a_lost_record_once_its_deletions_are_erased),

@@ -87,7 +87,8 @@ static void attach_snodes(struct salvage *salvage)
     uint64_t stored = wreck_root(&salvage->wreck, ROOT_SNODES)->count;
     if (salvage->wreck.root_lost[0]) {
         salvage_lose(salvage,
-                     "lost the root of the s-nodes' registry, and with it any but the first 64");
+                     "lost the count of s-nodes, so any past number %" PRIu64 " are missing",
+                     wreck_root(&salvage->wreck, ROOT_SNODES)->highest);
     } else if (count < stored) {
         salvage_lose(salvage, "lost %" PRIu64 " s-nodes", stored - count);
     }

@@ -243,18 +243,59 @@ static int by_address(const void *a, const void *b)
     return compare_u64(((const struct stray *)a)->address, ((const struct stray *)b)->address);
 }
 
-/* The first page of s-nodes is in the same place in every store, so it outlasts its root. */
+/* A word of a page of lines, or 0 if its line is damaged. */
+static uint64_t word_of_page(struct wreck *wreck, uint64_t page, uint64_t index)
+{
+    uint64_t word = pager_word(&wreck->audit.view, page, index);
+    return audit_sound(&wreck->audit) ? word : 0;
+}
+
+/* The page whose first child is `child`. None if there are two: compaction left one of them. */
+static uint64_t find_parent(struct wreck *wreck, uint64_t child)
+{
+    uint64_t parent = 0;
+    for (uint64_t offset = POOL_OFFSET; offset < size_of_file(wreck); offset += PAGE_BYTES) {
+        if (word_of_page(wreck, offset / LINE_BYTES, 0) == child) {
+            if (parent != 0) {
+                return 0;
+            }
+            parent = offset / LINE_BYTES;
+        }
+    }
+    return parent;
+}
+
+/* An array grows upwards from its first page, and the s-nodes' is in one place in every store. */
+static struct registry_root root_above(struct wreck *wreck, uint64_t first_page)
+{
+    struct registry_root root = {.array = first_page, .highest = PAGE_LINES};
+    for (uint64_t top; height_of(root.array) < MAX_HEIGHT &&
+                       (top = find_parent(wreck, root.array >> HEIGHT_BITS)) != 0;) {
+        root.array = top << HEIGHT_BITS | (height_of(root.array) + 1);
+    }
+    uint64_t page = root.array >> HEIGHT_BITS;
+    for (unsigned height = height_of(root.array); height > 0; height--) {
+        uint64_t last = FAN_OUT - 1;
+        while (last > 0 && word_of_page(wreck, page, last) == 0) {
+            last--;
+        }
+        root.highest += last * capacity_of(height - 1);
+        page = word_of_page(wreck, page, last);
+    }
+    return root;
+}
+
 static void read_roots(struct wreck *wreck, uint64_t first_snodes)
 {
     const uint64_t limits[REGISTRIES] = {TAGS_MAX_SNODES + 1, TAGS_MAX_NODES, TAGS_MAX_EDGE_TYPES};
     for (unsigned i = 0; i < REGISTRIES; i++) {
         struct registry_root *root = &wreck->roots[i];
         wreck->root_lost[i] = !audit_read(&wreck->audit, ROOT_SNODES + i, "a registry", root);
+        if (i == 0 && wreck->root_lost[i]) {
+            *root = root_above(wreck, first_snodes);
+        }
         root->highest =
             min_u64(root->highest, min_u64(limits[i], size_of_file(wreck) / LINE_BYTES));
-    }
-    if (wreck->root_lost[0]) {
-        wreck->roots[0] = (struct registry_root){.array = first_snodes, .highest = PAGE_LINES};
     }
 }
 
