@@ -76,6 +76,16 @@ test_damage_is_refused_and_changes_nothing() {
     done
 }
 
+test_source_without_its_log_is_refused_until_that_is_accepted() {
+    "$make_leveldb" source 3000 >expected
+    rm source/*.log
+    run 2 load store source
+    said 'has no file NUMBER.log'
+    [[ ! -e store ]]
+    : >source/000001.log
+    run 0 load store source
+}
+
 test_other_directories_are_refused() {
     "$make_leveldb" source 100 comparator >expected
     run 2 load store source

@@ -1,7 +1,10 @@
 #include "directory.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -37,6 +40,29 @@ static bool check_is_leveldb(const input *folder)
     return true;
 }
 
+static int is_log(const struct dirent *entry)
+{
+    return fnmatch("[0-9]*.log", entry->d_name, 0) == 0;
+}
+
+/* Copies often leave out *.log. LevelDB would open the rest, and bring deleted keys back. */
+static bool check_has_log(const char *path)
+{
+    struct dirent **logs = NULL;
+    int count = scandir(path, &logs, is_log, NULL);
+    if (count < 0) {
+        return report("cannot list %s: %s", path, strerror(errno));
+    }
+    for (int i = 0; i < count; i++) {
+        free(logs[i]);
+    }
+    free((void *)logs);
+    return count > 0 ||
+           report("%s: the LevelDB has no file NUMBER.log, which holds its latest puts and "
+                  "deletes; restore it, or add an empty 000001.log to do without them",
+                  path);
+}
+
 /* Shuts out writers while `lock` is open. LevelDB locks with fcntl, and its ports with flock. */
 static bool take_lock(const char *path, int lock)
 {
@@ -65,7 +91,7 @@ static bool take_pair(void *context, tags_bytes key, tags_bytes value)
 bool directory_read(importer *from)
 {
     const char *path = from->in.name;
-    if (!check_is_leveldb(&from->in)) {
+    if (!check_is_leveldb(&from->in) || !check_has_log(path)) {
         return false;
     }
     int lock = openat(from->in.descriptor, "LOCK", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
