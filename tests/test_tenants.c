@@ -65,6 +65,24 @@ TEST(test_handle_stays_dead_when_its_name_is_used_again)
     OK(tagkv_close(renewed));
 }
 
+TEST(test_handle_is_dead_if_the_transaction_that_made_it_aborts)
+{
+    tagkv_txn txn;
+    tagkv_txn view;
+    tagkv *ghost = NULL;
+    OK(tagkv_begin(owner, &txn));
+    OK(tagkv_txn_open_namespace(&txn, text("acme"), true, &ghost));
+    OK(tagkv_txn_join(&txn, ghost, &view));
+    OK(tagkv_txn_put(&view, text("key"), text("aborted")));
+    tagkv_abort(&txn);
+    tagkv *acme = new_tenant("acme", NULL);
+    EXPECT(TAGS_BAD_ID, tagkv_put(ghost, text("key"), text("stale")));
+    assert_said("has been destroyed");
+    assert_value(acme, "key", NULL);
+    OK(tagkv_close(ghost));
+    OK(tagkv_close(acme));
+}
+
 TEST(test_tenant_over_its_quota_is_told_and_can_shrink)
 {
     tagkv *acme = new_tenant("acme", NULL);
@@ -212,6 +230,7 @@ int main(int argc, char **argv)
         OWNER_CASE(test_handle_reaches_and_reveals_no_other_namespace),
         OWNER_CASE(test_names_are_1_to_255_bytes_of_any_kind),
         OWNER_CASE(test_handle_stays_dead_when_its_name_is_used_again),
+        OWNER_CASE(test_handle_is_dead_if_the_transaction_that_made_it_aborts),
         OWNER_CASE(test_tenant_over_its_quota_is_told_and_can_shrink),
         OWNER_CASE(test_write_over_a_quota_takes_no_space),
         OWNER_CASE(test_view_ends_with_its_transaction_and_keeps_to_its_store),

@@ -61,6 +61,7 @@ tags_status tagkv_txn_open_namespace(tagkv_txn *txn, tags_bytes name, bool or_cr
     tags_status status = find(&direct, name, &keys);
     if (status == TAGS_NOT_FOUND && or_create) {
         TRY(create(&direct, name, NULL));
+        catalog_changed(&direct); /* after an abort, the handle must find that it is gone */
         status = find(&direct, name, &keys);
     }
     TRY(status);
