@@ -338,6 +338,16 @@ test_quotas_are_set_one_by_one_and_enforced() {
     printed '{"keys":0,"bytes":0,"max_keys":null,"max_bytes":2000000,"secure":false}\n'
 }
 
+test_load_that_outgrows_a_quota_says_that_it_kept_nothing() {
+    run 0 ns create store acme --max-keys 2000
+    pairs 2100 SECRET >input
+    run 2 load store input --ns acme
+    said 'after its first 1024 pairs'
+    said 'nothing was loaded'
+    has_keys 0
+    erased SECRET
+}
+
 test_destroyed_namespace_is_erased() {
     run 0 ns create store TENANT-NAME
     pairs 2000 TENANT-PAIR | run 0 load store - --ns TENANT-NAME

@@ -67,10 +67,19 @@ static bool write_changes(loader *load, tagkv_change *changes, size_t count)
         return report("interrupted");
     }
     const input *in = &load->from.in;
+    progress_show("loading", load->loaded + count, "pairs", in->bytes_read, in->file_size);
+    if (!enter(load)) {
+        return false;
+    }
+    tags_status status = tagkv_txn_write(&load->work.txn, changes, count);
+    if (!succeeded(status)) {
+        return status == TAGS_LIMIT && load->loaded > 0 &&
+               report("%s: that came after its first %" PRIu64
+                      " pairs, which count towards the limit; nothing was loaded",
+                      in->name, load->loaded);
+    }
     load->loaded += count;
-    progress_show("loading", load->loaded, "pairs", in->bytes_read, in->file_size);
-    return enter(load) && succeeded(tagkv_txn_write(&load->work.txn, changes, count)) &&
-           repeats_count(&load->repeated, load->work.db, destination(load), changes, count);
+    return repeats_count(&load->repeated, load->work.db, destination(load), changes, count);
 }
 
 static bool write_batch(loader *load)
