@@ -43,6 +43,7 @@ add_executable(tagkv-cli
     cli/range.c
     cli/repeats.c
     cli/settings.c
+    cli/sorted.c
     cli/stats.c
     cli/store.c
     cli/workspace.c)

@@ -53,6 +53,11 @@ bool output_flush(output *out)
     return !out->pending.failed && output_write(bytes);
 }
 
+bool output_flush_to_file(output *out)
+{
+    return !out->is_file || !output_is_full(out) || output_flush(out);
+}
+
 bool output_close(output *out)
 {
     bool ok = output_flush(out);

@@ -22,6 +22,9 @@ bool output_is_full(const output *out);
 
 bool output_flush(output *out);
 
+/* Flushes if it is time to and that cannot block, so it is safe while the store is held. */
+bool output_flush_to_file(output *out);
+
 /* Writes bytes exactly, without gathering them. */
 bool output_write(tags_bytes bytes);
 

@@ -1,6 +1,6 @@
 #include "range.h"
 
-#include <string.h>
+#include <unistr.h>
 
 #include "cli/escape.h"
 #include "cli/report.h"
@@ -17,17 +17,19 @@ static bool bound_from(const invocation *call, const command_option *option, tag
     return value == NULL || key_from_argument(value, bound);
 }
 
+bool range_check(const tagkv_range *range, const char *from_name, const char *to_name)
+{
+    tags_bytes from = range->from;
+    tags_bytes to = range->to;
+    return from.data == NULL || to.data == NULL ||
+           u8_cmp2(from.data, from.size, to.data, to.size) <= 0 ||
+           report("%s '%s' comes after %s '%s'; %s is always the lower bound", from_name,
+                  excerpt_of(from).text, to_name, excerpt_of(to).text, from_name);
+}
+
 bool range_from_options(const invocation *call, tagkv_range *range)
 {
-    if (!bound_from(call, &prefix_option, &range->prefix) ||
-        !bound_from(call, &from_option, &range->from) ||
-        !bound_from(call, &to_option, &range->to)) {
-        return false;
-    }
-    if (range->from.data != NULL && range->to.data != NULL &&
-        strcmp(range->from.data, range->to.data) > 0) {
-        return report("--from '%s' comes after --to '%s'; --from is always the lower bound",
-                      excerpt_of(range->from).text, excerpt_of(range->to).text);
-    }
-    return true;
+    return bound_from(call, &prefix_option, &range->prefix) &&
+           bound_from(call, &from_option, &range->from) &&
+           bound_from(call, &to_option, &range->to) && range_check(range, "--from", "--to");
 }

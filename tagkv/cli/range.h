@@ -6,7 +6,8 @@
 
 #include "commands.h"
 
-/* Returns false after reporting why. */
+/* These return false after reporting why. The names are what the user calls the bounds. */
+bool range_check(const tagkv_range *range, const char *from_name, const char *to_name);
 bool range_from_options(const invocation *call, tagkv_range *range);
 
 static inline bool range_is_given(const tagkv_range *range)

@@ -40,6 +40,48 @@ bool workspace_enter(workspace *work, tags_bytes name, bool create)
     return succeeded(tagkv_txn_join(&work->origin, db, &work->txn));
 }
 
+bool workspace_read(workspace *work, tags_bytes name)
+{
+    return workspace_begin(work, STORE_READ) && workspace_enter(work, name, false);
+}
+
+/* For the sake of later listings. If the store is read-only, full or in use, they do without. */
+static void try_to_leave_index(const invocation *call, tags_bytes name)
+{
+    tags_options options = store_options(call);
+    options.lock_wait_ms = 0;
+    tagkv *owner = NULL;
+    tagkv *ns = NULL;
+    if (tagkv_open(call->store, &options, &owner) == TAGS_OK &&
+        tagkv_open_namespace(owner, name, &ns) == TAGS_OK) {
+        (void)tagkv_build_order(ns);
+    }
+    (void)tagkv_close(ns);
+    (void)tagkv_close(owner);
+}
+
+static bool count_unordered(workspace *work)
+{
+    return work->access != STORE_READ || /* the cursor will see to the index */
+           succeeded(tagkv_count_unordered(work->db, &work->unordered));
+}
+
+bool workspace_read_in_order(workspace *work, tags_bytes name)
+{
+    bool has_tried = work->unordered > 0; /* closing again would lose the keys sorted in memory */
+    if (!workspace_read(work, name) || !count_unordered(work)) {
+        return false;
+    }
+    if (work->unordered == 0 || has_tried) {
+        return true;
+    }
+    if (!workspace_close(work)) {
+        return false;
+    }
+    try_to_leave_index(work->call, name);
+    return workspace_read(work, name) && count_unordered(work);
+}
+
 bool workspace_end(workspace *work, bool commit)
 {
     bool committed = commit && succeeded(tagkv_commit(&work->origin));

@@ -17,6 +17,7 @@ typedef struct workspace {
     /* The namespace that was entered last, and the transaction's view of it. */
     tagkv *db;
     tagkv_txn txn;
+    uint64_t unordered; /* keys that workspace_read_in_order could not get into the index */
 } workspace;
 
 /* The namespace that --ns names, or the default one. */
@@ -26,6 +27,12 @@ tags_bytes workspace_named_by(const invocation *call);
 bool workspace_begin(workspace *work, store_access access);
 
 bool workspace_enter(workspace *work, tags_bytes name, bool create);
+
+/* Begins a snapshot and enters a namespace. */
+bool workspace_read(workspace *work, tags_bytes name);
+
+/* The same for a cursor. A read-only handle cannot store the index, so a writer first tries to. */
+bool workspace_read_in_order(workspace *work, tags_bytes name);
 
 /* Commits, or aborts. Returns whether it committed. */
 bool workspace_end(workspace *work, bool commit);

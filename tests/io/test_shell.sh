@@ -112,6 +112,22 @@ test_transaction_spans_namespaces() {
     printed '2\n'
 }
 
+test_listing_leaves_an_index_as_tagkv_list_does() {
+    run 0 ns create store birds
+    pairs 2000 k | run 0 load store - --ns birds
+    cp store twin
+    run 0 list twin --ns birds --limit 1
+    lines 0 'use birds' 'get k1' 'list k1999'
+    printed 'k\nk1999\n'
+    cmp <("$tagkv" stats store | grep data_bytes) <("$tagkv" stats twin | grep data_bytes) ||
+        fail "the next listing would sort every key again"
+}
+
+test_range_with_its_bounds_swapped_is_an_error() {
+    lines 2 'put b 1' 'range c a'
+    said "FROM 'c' comes after TO 'a'"
+}
+
 test_idle_shell_holds_nothing_and_has_erased() {
     start "$tagkv" shell store
     press 'put SECRET 1\ndel SECRET\nput a done\nget a\n' 'done'

@@ -6,6 +6,8 @@
 #include "cli/report.h"
 #include "cli/signals.h"
 #include "formats/text.h"
+#include "range.h"
+#include "sorted.h"
 
 static exit_code code_for(bool ok)
 {
@@ -55,37 +57,28 @@ static exit_code run_del(session *shell, const words *line)
     return session_end_step(shell, STORE_WRITE, worst != EXIT_ERROR) ? worst : EXIT_ERROR;
 }
 
-/* Lists until the output is full. Then `resume` is the next key, and `done` stays false. */
-static bool gather_keys(session *shell, const tagkv_range *range, buffer *resume, bool *done)
+static void add_key(void *pending, tags_bytes key)
 {
-    tagkv_cursor *cursor = NULL;
-    tagkv_pair pair = {0};
-    tags_status status = tagkv_cursor_open(&shell->work.txn, range, false, &cursor);
-    if (status == TAGS_OK) {
-        status = tagkv_cursor_seek(cursor, buffer_bytes(resume), &pair);
-    }
-    while (status == TAGS_OK && !output_is_full(&shell->out)) {
-        words_quote(&shell->out.pending, pair.key);
-        buffer_append_string(&shell->out.pending, "\n");
-        status = tagkv_cursor_next(cursor, &pair);
-    }
-    tagkv_cursor_close(cursor);
-    *done = status == TAGS_NOT_FOUND;
-    resume->size = 0;
-    return *done || (succeeded(status) && buffer_append(resume, pair.key.data, pair.key.size));
+    words_quote(pending, key);
+    buffer_append_string(pending, "\n");
 }
 
 static exit_code list_keys(session *shell, const tagkv_range *range)
 {
-    buffer resume = {0};
-    bool done = false;
-    bool ok = true;
-    while (ok && !done) {
-        ok = session_begin_step(shell, STORE_READ) && gather_keys(shell, range, &resume, &done);
+    sorted_listing list = {.range = *range,
+                           .limit = UINT64_MAX,
+                           .out = &shell->out,
+                           .add_key = add_key,
+                           .context = &shell->out.pending};
+    bool ok = range_check(range, "FROM", "TO");
+    while (ok && !list.done) {
+        ok = (shell->in_transaction ||
+              workspace_read_in_order(&shell->work, buffer_bytes(&shell->namespace))) &&
+             sorted_gather(&list, &shell->work);
         ok = session_end_step(shell, STORE_READ, ok) &&
-             (done || (session_rest(shell) && !signals_interrupted()));
+             (list.done || (session_rest(shell) && !signals_interrupted()));
     }
-    buffer_free(&resume);
+    buffer_free(&list.resume);
     return code_for(ok);
 }
 
