@@ -36,4 +36,4 @@ add_executable(tagfs
     fuse/volume.c)
 target_compile_definitions(tagfs PRIVATE FUSE_USE_VERSION=35)
 target_link_libraries(tagfs PRIVATE
-    tagfs-model tags-cli PkgConfig::FUSE Threads::Threads ${TAGS_MALLOC})
+    tagfs-model tags-cli PkgConfig::FUSE Threads::Threads ${TAGS_STATIC_MALLOC})

@@ -48,6 +48,5 @@ add_executable(tagkv-cli
     cli/store.c
     cli/workspace.c)
 set_target_properties(tagkv-cli PROPERTIES OUTPUT_NAME tagkv)
-# Without jemalloc: loading it, and the C++ runtime that it needs, would slow every command.
-target_link_libraries(tagkv-cli PRIVATE tagkv-formats ${TAGS_XXHASH})
+target_link_libraries(tagkv-cli PRIVATE tagkv-formats ${TAGS_XXHASH} ${TAGS_STATIC_MALLOC})
 include(cli/shell/shell.cmake)
