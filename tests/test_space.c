@@ -143,6 +143,22 @@ TEST(test_large_snodes_do_not_share_pages_and_small_ones_do)
     OK(tags_commit(group));
 }
 
+TEST(test_small_nodes_gather_apart_from_large_ones)
+{
+    bool has_small[128] = {false};
+    size_t folios = 0;
+    tags_group *group = begin();
+    for (uint64_t i = 0; i < 4000; i++) {
+        put(group, root, numbered(2 * i), noise(i, 16 * KIB));
+        tags_id small = put(group, root, numbered(2 * i + 1), noise(i, 400));
+        bool *seen = &has_small[(uint32_t)small.address * 16 / (2 * MIB)];
+        folios += !*seen;
+        *seen = true;
+    }
+    OK(tags_commit(group));
+    assert_in_range(folios, 1, 12); /* of 40; the first 8 come before there are zones */
+}
+
 TEST(test_space_that_one_snode_frees_serves_another)
 {
     reopen(RELAXED);
@@ -245,6 +261,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         CASE(test_an_idle_store_gives_back_space_that_was_not_secure),
         CASE(test_large_snodes_do_not_share_pages_and_small_ones_do),
+        CASE(test_small_nodes_gather_apart_from_large_ones),
         CASE(test_space_that_one_snode_frees_serves_another),
         CASE(test_nodes_of_every_size_keep_apart),
         CASE(test_freed_space_is_reused_by_nodes_of_other_sizes),

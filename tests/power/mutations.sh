@@ -112,7 +112,7 @@ fault names-are-left graph/vertex.c 'node->total_size : name_end' 'node->total_s
 fault stained-slab-is-not-zeroed commit/writer.c 'if (stained.end != 0) {' 'if (false) {'
 rare_fault segment-takes-stained-space heap/buddy.c \
     'find_chunks(buddy->view, chunks, true)' 'find_chunks(buddy->view, chunks, false)'
-fault stained-space-is-given-back heap/buddy.c \
+fault stained-space-is-given-back heap/retire.c \
     'chunk.free == UINT64_MAX && chunk.stained == 0' 'chunk.free == UINT64_MAX'
 
 # ---- A node shares a sector with its neighbours ----

@@ -6,10 +6,8 @@
 #include "heap/pool.h"
 
 #define POOL_SLACK_PAGES 32
+#define ZONES_FROM_CHUNKS 64
 #define LARGEST_GROWTH (64 * MIB)
-#define TRIM_CHUNKS 4096 /* at one go, so that the record fits the journal's home */
-#define SHORTEST_HOLE_CHUNKS 4
-#define LONGEST_HOLE_CHUNKS 256 /* at one go, since the writer waits */
 
 /* The pages at which 2^order free pages start. */
 static uint64_t runs_of(uint64_t free, unsigned order)
@@ -55,7 +53,7 @@ static uint64_t run_hints(uint64_t free)
     return hints;
 }
 
-static void mark_free(struct view *view, uint64_t number, uint64_t mask)
+void buddy_mark_free(struct view *view, uint64_t number, uint64_t mask)
 {
     struct chunk *chunk = chunk_edit(view, number);
     chunk->free |= mask;
@@ -89,23 +87,31 @@ static tags_status fill_holes(struct view *view, uint64_t first, uint64_t pages)
 }
 
 /* These searches return a page or a chunk, or 0 for none: the first chunk is never free. */
+static bool in_zone(const struct buddy *buddy, uint64_t number)
+{
+    return number >= buddy->zone.start && number < buddy->zone.end;
+}
+
+/* Passes over the zone. */
 static uint64_t find_in_chunk(struct buddy *buddy, uint64_t pages)
 {
     struct view *view = buddy->view;
     bool odd_run = pages > 2 && count_bits(pages - 1) == 1;
     uint64_t hint = odd_run ? HINT_RUN(order_of(pages - 1)) : HINT_ORDER(order_of(pages));
     uint64_t *cursor = &buddy->cursors[lowest_bit(hint)];
-    uint64_t number = *cursor;
-    if (number >= chunks_count(view)) {
-        number = 0;
-    }
-    while (number != NO_CHUNK) {
-        uint64_t blocks = room_for(chunk_read(view, number).free, hint);
-        if (blocks != 0) {
-            *cursor = number;
-            return number * CHUNK_PAGES + lowest_bit(blocks);
+    uint64_t number = *cursor < chunks_count(view) ? *cursor : 0;
+    for (unsigned passes = 0; number != NO_CHUNK && passes < 2;) {
+        if (in_zone(buddy, number)) {
+            number = buddy->zone.end;
+            passes++;
+        } else {
+            uint64_t blocks = room_for(chunk_read(view, number).free, hint);
+            if (blocks != 0) {
+                *cursor = number;
+                return number * CHUNK_PAGES + lowest_bit(blocks);
+            }
+            chunk_unhint(view, number, hint);
         }
-        chunk_unhint(view, number, hint);
         number = chunks_find_around(view, hint, number);
     }
     return 0;
@@ -163,7 +169,7 @@ static void add_chunks(struct view *view, uint64_t free_end, uint64_t end)
     uint64_t number = chunks_count(view);
     chunks_extend(view, end);
     for (; number < free_end; number++) {
-        mark_free(view, number, UINT64_MAX);
+        buddy_mark_free(view, number, UINT64_MAX);
     }
 }
 
@@ -245,116 +251,75 @@ uint64_t buddy_find(struct buddy *buddy, uint64_t pages)
                : find_chunks(buddy->view, divide_up(pages, CHUNK_PAGES), false) * CHUNK_PAGES;
 }
 
-tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64_t *first,
-                        bool *stained)
+static tags_status take(struct view *view, uint64_t first, uint64_t pages, bool *stained)
 {
-    uint64_t chunks = divide_up(pages, CHUNK_PAGES);
+    TRY(fill_holes(view, first, pages));
+    *stained = mark_used(view, first, pages);
+    return view->status;
+}
+
+static tags_status find_or_grow(struct buddy *buddy, uint64_t pages, uint64_t *first)
+{
     *first = buddy_find(buddy, pages);
-    if (*first == 0) {
-        TRY(grow_heap(buddy, chunks, first));
+    tags_status status =
+        *first != 0 ? TAGS_OK : grow_heap(buddy, divide_up(pages, CHUNK_PAGES), first);
+    if (status == TAGS_FULL && buddy->zone.end != 0) {
+        buddy->zone = (struct range){0};
+        return find_or_grow(buddy, pages, first);
     }
-    if (packed) {
-        *first = slide_down(buddy->view, *first, chunks);
+    return status;
+}
+
+tags_status buddy_alloc_extent(struct buddy *buddy, uint64_t pages, uint64_t *first)
+{
+    bool stained = false;
+    TRY(find_or_grow(buddy, pages, first));
+    *first = slide_down(buddy->view, *first, divide_up(pages, CHUNK_PAGES));
+    buddy->has_extents = true;
+    return take(buddy->view, *first, pages, &stained);
+}
+
+static uint64_t find_in_zone(struct buddy *buddy, uint64_t pages)
+{
+    uint64_t end = min_u64(buddy->zone.end, chunks_count(buddy->view));
+    for (uint64_t number = buddy->zone.start; number < end; number++) {
+        uint64_t blocks =
+            room_for(chunk_read(buddy->view, number).free, HINT_ORDER(order_of(pages)));
+        if (blocks != 0) {
+            return number * CHUNK_PAGES + lowest_bit(blocks);
+        }
     }
-    TRY(fill_holes(buddy->view, *first, pages));
-    *stained = mark_used(buddy->view, *first, pages);
-    return buddy->view->status;
+    return 0;
+}
+
+/* Only while the heap is growing anyway: free space further down is used as it comes. */
+static bool wants_zone(struct buddy *buddy, uint64_t pages)
+{
+    uint64_t count = chunks_count(buddy->view);
+    if (!buddy->has_extents || buddy->cramped || count < ZONES_FROM_CHUNKS) {
+        return false;
+    }
+    uint64_t page = find_in_chunk(buddy, pages);
+    return page == 0 || page / CHUNK_PAGES + 2 * HUGE_PAGE_CHUNKS >= count;
+}
+
+tags_status buddy_alloc_slab(struct buddy *buddy, uint64_t pages, bool lowest, uint64_t *first,
+                             bool *stained)
+{
+    *first = lowest ? 0 : find_in_zone(buddy, pages);
+    if (*first == 0 && !lowest && wants_zone(buddy, pages) &&
+        grow_heap(buddy, HUGE_PAGE_CHUNKS, first) == TAGS_OK) {
+        buddy->zone = (struct range){*first / CHUNK_PAGES, *first / CHUNK_PAGES + HUGE_PAGE_CHUNKS};
+        buddy->has_extents = false;
+    }
+    TRY(*first != 0 ? TAGS_OK : find_or_grow(buddy, pages, first));
+    return take(buddy->view, *first, pages, stained);
 }
 
 tags_status buddy_alloc_zeroed(struct buddy *buddy, uint64_t chunks, uint64_t *first)
 {
+    bool stained = false;
     *first = find_chunks(buddy->view, chunks, true) * CHUNK_PAGES;
-    if (*first == 0) {
-        TRY(grow_heap(buddy, chunks, first));
-    }
-    TRY(fill_holes(buddy->view, *first, chunks * CHUNK_PAGES));
-    mark_used(buddy->view, *first, chunks * CHUNK_PAGES);
-    return buddy->view->status;
-}
-
-static void count_dead_pages(struct view *view, uint64_t pages)
-{
-    ((struct heap_usage *)pager_edit(view, ROOT_USAGE))->dead_bytes += pages * PAGE_BYTES;
-}
-
-void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure)
-{
-    for (uint64_t page = first; page < first + pages && view->status == TAGS_OK;) {
-        uint64_t number = page / CHUNK_PAGES;
-        uint64_t mask = next_mask(&page, first + pages);
-        struct chunk *chunk = chunk_edit(view, number);
-        if (chunk->dead == 0 || !secure) {
-            chunk_hint(view, number, HINT_DEAD | (secure ? 0 : HINT_STAINED));
-        }
-        chunk->dead |= mask;
-        chunk->stained |= secure ? 0 : mask;
-    }
-    count_dead_pages(view, pages);
-}
-
-void buddy_release(struct view *view, uint64_t chunk_number, uint64_t mask)
-{
-    chunk_edit(view, chunk_number)->dead &= ~mask;
-    mark_free(view, chunk_number, mask);
-}
-
-void buddy_scrub(struct view *view, bool free_chunks_only)
-{
-    for (uint64_t at = 0; (at = chunks_find(view, HINT_STAINED, at)) != NO_CHUNK; at++) {
-        if (free_chunks_only && chunk_read(view, at).free != UINT64_MAX) {
-            continue;
-        }
-        struct chunk *chunk = chunk_edit(view, at);
-        count_dead_pages(view, count_bits(chunk->stained & chunk->free));
-        chunk->dead |= chunk->stained;
-        chunk->free &= ~chunk->stained;
-        chunk->stained = 0;
-        chunk_hint(view, at, HINT_DEAD);
-        chunk_unhint(view, at, HINT_STAINED);
-    }
-}
-
-/* A stained chunk must be scrubbed first: a later scrub could not reach them in the file system's
- * free space. */
-static bool is_free_and_zero(struct view *view, uint64_t number)
-{
-    struct chunk chunk = chunk_read(view, number);
-    return chunk.free == UINT64_MAX && chunk.stained == 0;
-}
-
-bool buddy_trim(struct view *view)
-{
-    uint64_t old_count = chunks_count(view);
-    uint64_t count = old_count;
-    while (count > FIXED_CHUNKS && old_count - count < TRIM_CHUNKS &&
-           is_free_and_zero(view, count - 1)) {
-        count--;
-    }
-    if (count < old_count) {
-        chunks_truncate(view, count);
-    }
-    return old_count - count == TRIM_CHUNKS;
-}
-
-bool buddy_give_back(struct buddy *buddy)
-{
-    struct view view = *buddy->view;
-    struct range *range = &buddy->released;
-    uint64_t limit = min_u64(range->end + SHORTEST_HOLE_CHUNKS, chunks_count(&view));
-    uint64_t at = range->start - min_u64(range->start, SHORTEST_HOLE_CHUNKS - 1);
-    while (range->start < range->end &&
-           (at = chunks_find(&view, HINT_ORDER(PAGE_ORDER), at)) < range->end) {
-        uint64_t start = at;
-        while (at < min_u64(limit, start + LONGEST_HOLE_CHUNKS) && is_free_and_zero(&view, at)) {
-            at++;
-        }
-        if (at - start >= SHORTEST_HOLE_CHUNKS && view.status == TAGS_OK) {
-            device_punch(view.pager->device, start * CHUNK_BYTES, (at - start) * CHUNK_BYTES);
-            range->start = at + SHORTEST_HOLE_CHUNKS - 1;
-            return true;
-        }
-        at++;
-    }
-    *range = (struct range){0};
-    return false;
+    TRY(*first != 0 ? TAGS_OK : grow_heap(buddy, chunks, first));
+    return take(buddy->view, *first, chunks * CHUNK_PAGES, &stained);
 }

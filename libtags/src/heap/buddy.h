@@ -15,21 +15,31 @@ struct buddy {
     struct view *view;
     uint64_t cursors[16];  /* the chunk where the last search for each hint ended */
     struct range released; /* the chunks in which space was freed since buddy_give_back */
-    bool cramped;          /* the file could not grow as far as we asked */
+    /*
+     * Chunks that are left to slabs. The kernel reads and writes whole folios, so small nodes that
+     * lay among large ones would cost as much to reach or erase as all the data around them.
+     */
+    struct range zone;
+    bool has_extents; /* a large node has been made since the zone was */
+    bool cramped;     /* the file could not grow as far as we asked */
 };
 
-/*
- * Takes `pages` pages, growing the file if it must. A `packed` run need not be aligned. Sets
- * *stained if the pages may not be zero. A failure to grow does not spoil the view.
- */
-tags_status buddy_alloc(struct buddy *buddy, uint64_t pages, bool packed, uint64_t *first,
-                        bool *stained);
+/* These take pages, growing the file if they must. A failure to grow does not spoil the view. */
+
+/* For a large node, which is written over all of its pages, stained or not. */
+tags_status buddy_alloc_extent(struct buddy *buddy, uint64_t pages, uint64_t *first);
+
+/* With `lowest`, takes what buddy_find finds. Sets *stained if the pages may not be zero. */
+tags_status buddy_alloc_slab(struct buddy *buddy, uint64_t pages, bool lowest, uint64_t *first,
+                             bool *stained);
 
 /* Takes whole chunks that are not stained, for a user who will not write over all of them. */
 tags_status buddy_alloc_zeroed(struct buddy *buddy, uint64_t chunks, uint64_t *first);
 
-/* The page at or a little below which buddy_alloc would find room, or 0 if it would grow. */
+/* The page at or a little below which there is room, or 0 if the heap would have to grow. */
 uint64_t buddy_find(struct buddy *buddy, uint64_t pages);
+
+void buddy_mark_free(struct view *view, uint64_t number, uint64_t mask);
 
 /* Hands pages to the eraser, which zeroes them if `secure` and then calls buddy_release. */
 void buddy_retire(struct view *view, uint64_t first, uint64_t pages, bool secure);

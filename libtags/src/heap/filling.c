@@ -121,7 +121,7 @@ static tags_status make_slab(struct buddy *buddy, const struct search *search, s
     uint64_t first = 0;
     bool dirty = false;
     TRY(buddy_stock_pool(buddy, 0));
-    TRY(buddy_alloc(buddy, pages, false, &first, &dirty));
+    TRY(buddy_alloc_slab(buddy, pages, search->open->wants_new, &first, &dirty));
     struct chunk *chunk = chunk_edit(view, first / CHUNK_PAGES);
     if (chunk->slab_lines == 0) {
         chunk->slab_lines = pool_alloc(view, PAGE_ORDER);
@@ -166,8 +166,8 @@ static void start_filling(const struct search *search, struct spot spot)
 static void open_another(struct buddy *buddy, struct search *search, struct range *stained)
 {
     struct spot spot = search->open->wants_new ? (struct spot){0} : search_hinted(search);
-    search->open->wants_new = false;
     tags_status status = spot.offset != 0 ? TAGS_OK : make_slab(buddy, search, &spot, stained);
+    search->open->wants_new = false;
     if (status != TAGS_OK) {
         spot = search_sparse(search);
     }

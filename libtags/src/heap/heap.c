@@ -32,8 +32,7 @@ uint64_t heap_alloc(struct heap *heap, uint64_t size, uint32_t slab_owner, struc
         return slab_alloc(&heap->slabs, &heap->buddy, slab_class_of(size), slab_owner, stained);
     }
     uint64_t first = 0;
-    bool dirty = false; /* no matter: a node is written over all of its pages */
-    view_fail(view, buddy_alloc(&heap->buddy, divide_up(size, PAGE_BYTES), true, &first, &dirty));
+    view_fail(view, buddy_alloc_extent(&heap->buddy, divide_up(size, PAGE_BYTES), &first));
     chunk_edit(view, first / CHUNK_PAGES)->extents |= bit(first % CHUNK_PAGES);
     return first * PAGE_BYTES;
 }

@@ -63,6 +63,7 @@ void plan_short_file(struct view *view, struct plan *plan)
 void plan_rewind(struct heap *heap)
 {
     slabs_rewind(&heap->slabs);
+    heap->buddy.zone = (struct range){0};
     memset(heap->buddy.cursors, 0, sizeof heap->buddy.cursors);
 }
 
