@@ -250,6 +250,16 @@ TEST(test_deletions_hold_after_damage_that_no_durable_mark_covers)
     free(image.data);
 }
 
+TEST(test_last_record_that_has_only_its_head_is_refused)
+{
+    struct tally tally;
+    file_image image = image_after(churn_before_the_durable_mark, 300);
+    size_t body = record_offset(image, COMMITS - 1) + sizeof(struct record);
+    EXPECT(TAGS_PENDING,
+           salvage_spoiled(image, body, record_offset(image, COMMITS) - body, 0, &tally));
+    free(image.data);
+}
+
 TEST(test_flipped_bit_in_the_journal_brings_nothing_back)
 {
     file_image image = image_after(churn_without_erasing, 300);
@@ -328,6 +338,7 @@ int main(int argc, char **argv)
         CASE(test_journal_is_replayed_past_a_lost_record_once_its_deletions_are_erased),
         CASE(test_lost_record_whose_deletions_are_not_erased_is_refused),
         CASE(test_deletions_hold_after_damage_that_no_durable_mark_covers),
+        CASE(test_last_record_that_has_only_its_head_is_refused),
         CASE(test_flipped_bit_in_the_journal_brings_nothing_back),
         CASE(test_random_damage_to_a_closed_store),
         CASE(test_random_damage_after_a_crash),

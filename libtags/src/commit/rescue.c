@@ -178,13 +178,12 @@ static bool skip_gap(struct replay *replay)
     return found != 0;
 }
 
-/* Whether a record is known to be missing where the journal seems to end. */
+/* Whether a record is missing where the journal seems to end. A torn one looks the same. */
 static bool ends_early(const struct replay *replay)
 {
-    const struct record *record = due_head(replay);
     return replay->mark.sequence < replay->header->durable || replay->effort_left == 0 ||
            !device_holds(replay->device, replay->mark.offset, JUMP_BYTES) ||
-           (record != NULL && !is_in_file(replay, record));
+           due_head(replay) != NULL;
 }
 
 /* If the heap grew in a lost record, its old root would deny that the new chunks hold anything. */
