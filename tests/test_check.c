@@ -123,6 +123,8 @@ TEST(test_flipped_bit_in_anything_live_is_found_where_it_is)
     for (size_t copy = 0; copy < HEADER_COPIES; copy++) {
         image.data[copy * PAGE_BYTES + offsetof(struct header, secret)] ^= 1;
         expect_at(copy * PAGE_BYTES, "this copy of the header fails its checksum");
+        image.data[copy * PAGE_BYTES + offsetof(struct header, serial)] ^= 1;
+        expect_at(copy * PAGE_BYTES, "this copy of the header fails its checksum; the next writer");
     }
     for (uint64_t line = ROOT_HEAP; line < ROOT_END; line++) {
         *word(line, 6) ^= 1;

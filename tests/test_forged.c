@@ -52,7 +52,8 @@ TEST(test_cycle_among_an_snodes_nodes_is_damage)
     ((struct vertex *)line_in(image, line))->next = 2;
     OK(seal_and_open(line));
     tags_group *group = begin_read();
-    EXPECT(TAGS_DAMAGED, tags_list_nodes(group, snode, &(tags_cursor){0}, nodes, COUNT(nodes), &count));
+    EXPECT(TAGS_DAMAGED,
+           tags_list_nodes(group, snode, &(tags_cursor){0}, nodes, COUNT(nodes), &count));
     tags_abort(group);
     group = begin();
     EXPECT(TAGS_DAMAGED, tags_drop_snode(group, snode));

@@ -263,7 +263,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (work == SALVAGE) {
         uint64_t losses;
-        check_copy(tags_salvage(store_path, NULL, copy_path, TAGS_RISK_DELETED, NULL, NULL, &losses), sound);
+        check_copy(
+            tags_salvage(store_path, NULL, copy_path, TAGS_RISK_DELETED, NULL, NULL, &losses),
+            sound);
     }
     options.read_only = false;
     options.relaxed = true;

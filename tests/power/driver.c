@@ -41,15 +41,18 @@ static void note_failed_sync(void)
 
 static const struct observer observer = {cuts_offer, ledger_check_blank, note_failed_sync};
 
-static void report_damage(void *context, const char *what)
+/* A header that tore while a closed store was being opened looks just like one that has rotted. */
+static void report_damage(void *serious, const char *what)
 {
-    (void)context;
+    *(bool *)serious |= strstr(what, "header fails its checksum; the next writer mends it") == NULL;
     trial_note("%s", what);
 }
 
 static void check(tags_store *store)
 {
-    tags_status status = tags_check(store, report_damage, NULL);
+    bool serious = false;
+    tags_status status = tags_check(store, report_damage, &serious);
+    status = status == TAGS_DAMAGED && !serious ? TAGS_OK : status;
     ledger_must(calls_sync_has_failed() || calls_are_starved() ? TAGS_OK : status, "tags_check");
 }
 

@@ -34,11 +34,15 @@ void header_check(struct engine *engine, struct audit *audit)
     for (uint64_t offset = 0; offset < ROOTS_OFFSET; offset += PAGE_BYTES) {
         struct header copy;
         memcpy(&copy, device->map + offset, sizeof copy);
+        bool whole = copy.checksum == header_checksum(&copy);
         if (device->writable ? memcmp(&copy, &engine->header.now, sizeof copy) != 0
                              : !may_be_torn(engine, copy)) {
             audit_report(audit, offset, "this copy of the header %s",
-                         copy.checksum == header_checksum(&copy) ? "differs from the other"
-                                                                 : "fails its checksum");
+                         whole ? "differs from the other" : "fails its checksum");
+        } else if (!whole &&
+                   !engine->crashed) { /* far likelier than a cut in an opener's first write */
+            audit_report(audit, offset,
+                         "this copy of the header fails its checksum; the next writer mends it");
         }
     }
     pthread_mutex_unlock(&engine->header.lock);
