@@ -15,6 +15,7 @@ struct mount_options {
     char *mountpoint;
     bool foreground;
     bool durable; /* each operation waits for the device */
+    bool uncached_create;
     struct fs_options fs;
     struct fuse_args for_fuse;
 };

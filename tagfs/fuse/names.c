@@ -71,7 +71,10 @@ static void make(fuse_req_t request, fuse_ino_t directory, const char *name,
     reply_entry(request, error, &file, handle);
 }
 
-/* A descriptor that can only write gains nothing from the kernel's cache but another copy. */
+/*
+ * A descriptor that can only write gains nothing from the kernel's cache but another copy. Passing
+ * it by is only an option: a page that a mapping dirties during a write is written back over it.
+ */
 static void on_create(fuse_req_t request, fuse_ino_t directory, const char *name, mode_t mode,
                       struct fuse_file_info *handle)
 {

@@ -23,7 +23,7 @@
 static void on_init(void *context, struct fuse_conn_info *connection)
 {
     struct volume *volume = context;
-    volume->allows_uncached = volume->setid.ours && connection->proto_minor >= COHERENT_FROM_MINOR;
+    volume->allows_uncached &= volume->setid.ours && connection->proto_minor >= COHERENT_FROM_MINOR;
     connection->want = connection->capable & WANTED;
     connection->max_write = FS_MAX_READ; /* which bounds reads too */
     connection->time_gran = 1;
@@ -64,6 +64,7 @@ bool serve(const struct service *service)
     add_data_handlers(&handlers);
     struct volume volume = {.fs = service->fs,
                             .store = service->store,
+                            .allows_uncached = service->uncached_create,
                             .store_fd = open(service->store_path, O_PATH | O_CLOEXEC)};
     if (failed(volume.store_fd < 0 ? errno : 0, "open the store")) {
         return false;

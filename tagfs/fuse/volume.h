@@ -30,7 +30,7 @@ struct volume {
     struct references references;
     struct syncer syncer;
     struct setid setid;
-    bool allows_uncached; /* the kernel keeps its cache true for other descriptors meanwhile */
+    bool allows_uncached; /* asked for, and the kernel keeps its cache true for readers */
 };
 
 /* Each of these fills in its file's handlers. */

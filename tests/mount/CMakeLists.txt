@@ -25,6 +25,7 @@ foreach(topic ${programs})
     target_link_libraries(test_mount_${topic} PRIVATE mount-fixture)
     add_mount_test(${topic} $<TARGET_FILE:test_mount_${topic}>)
 endforeach()
+set_tests_properties(mount-uncached PROPERTIES ENVIRONMENT TAGFS_OPTIONS=uncached_create)
 add_mount_test(data-secure env TAGFS_OPTIONS=secure $<TARGET_FILE:test_mount_data>)
 
 foreach(topic ${scripts})

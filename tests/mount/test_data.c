@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "fixture.h"
@@ -236,6 +237,34 @@ PROMISE(test_a_shared_mapping_agrees_with_reads_and_writes)
     assert_filled(file, MIB + 10, MIB - 10, 0);
 }
 
+PROMISE(test_stores_through_a_mapping_never_undo_a_write_beside_them)
+{
+    int writer = ok(open("file", O_WRONLY | O_CREAT | O_EXCL, 0666));
+    int other = ok(open("file", O_RDWR));
+    fill(writer, 0, 4 * KIB, 0);
+    volatile char *page = mmap(NULL, 4 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, other, 0);
+    assert_true(page != MAP_FAILED);
+    pid_t child = ok(fork());
+    if (child == 0) {
+        for (; page[200] == 0; usleep(20)) {
+            page[100] ^= 1;
+        }
+        _exit(0);
+    }
+    int lost = 0;
+    for (int round = 1, found = 0; round <= 10000; round++) {
+        ok(pwrite(writer, &round, sizeof round, 0));
+        ok(pread(other, &found, sizeof found, 0));
+        lost += found != round;
+    }
+    page[200] = 1;
+    ok(waitpid(child, NULL, 0));
+    ok(munmap((void *)page, 4 * KIB));
+    ok(close(other));
+    ok(close(writer));
+    assert_int_equal(lost, 0);
+}
+
 PROMISE(test_a_mapping_outlives_the_name_and_the_descriptor)
 {
     filled_file(MIB);
@@ -329,6 +358,7 @@ int main(int argc, char **argv)
         mounted_test(test_a_punched_hole_is_zero_and_gives_space_back),
         mounted_test(test_the_other_fallocate_modes_are_done_or_refused),
         mounted_test(test_a_shared_mapping_agrees_with_reads_and_writes),
+        mounted_test(test_stores_through_a_mapping_never_undo_a_write_beside_them),
         mounted_test(test_a_mapping_outlives_the_name_and_the_descriptor),
         mounted_test(test_every_way_to_sync_survives_a_killed_daemon),
         mounted_test(test_a_crash_never_empties_a_file_that_was_renamed_over),

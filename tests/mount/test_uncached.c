@@ -1,4 +1,4 @@
-/* A file's creator may write past the kernel's cache. Nobody should be able to tell. */
+/* With uncached_create, a file's creator writes past the kernel's cache. */
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/xattr.h>
