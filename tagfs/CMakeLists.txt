@@ -33,6 +33,7 @@ add_executable(tagfs
     fuse/serve.c
     fuse/setid.c
     fuse/syncer.c
+    fuse/vacancies.c
     fuse/volume.c)
 target_compile_definitions(tagfs PRIVATE FUSE_USE_VERSION=35)
 target_link_libraries(tagfs PRIVATE

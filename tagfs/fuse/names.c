@@ -61,13 +61,30 @@ static void on_forget(fuse_req_t request, fuse_ino_t node, uint64_t count)
     on_forget_multi(request, 1, &(struct fuse_forget_data){node, count});
 }
 
+/* For a file that is new and empty. If it cannot have the bit, it is not made. */
+static int secure_or_remove(struct fs *fs, struct fs_name name, struct fs_file *file)
+{
+    fs_id orphan = 0;
+    int error = fs_set_secure(fs, file->id, true);
+    error = error != 0 ? error : fs_stat(fs, file->id, file);
+    if (error != 0 && fs_unlink(fs, name, &orphan) == 0) {
+        log_failure(fs_reclaim(fs, orphan));
+    }
+    return error;
+}
+
 static void make(fuse_req_t request, fuse_ino_t directory, const char *name,
                  struct fs_new_file new_file, const struct fuse_file_info *handle)
 {
     struct fs_file file;
     new_file.uid = fuse_req_ctx(request)->uid;
     new_file.gid = fuse_req_ctx(request)->gid;
-    int error = fs_make(fs_of(request), name_of(request, directory, name), &new_file, &file);
+    struct fs_name place = name_of(request, directory, name);
+    int error = fs_make(fs_of(request), place, &new_file, &file);
+    if (error == 0 && S_ISREG(new_file.mode) &&
+        vacancies_take(&volume_of(request)->vacancies, place)) {
+        error = secure_or_remove(fs_of(request), place, &file);
+    }
     reply_entry(request, error, &file, handle);
 }
 
@@ -134,6 +151,14 @@ static void on_rmdir(fuse_req_t request, fuse_ino_t directory, const char *name)
     reply_removal(request, error, orphan);
 }
 
+static bool names_a_secure_file(struct fs *fs, struct fs_name name)
+{
+    struct fs_file file;
+    bool secure = false;
+    return fs_lookup(fs, name, &file) == 0 && S_ISREG(file.stat.st_mode) &&
+           fs_get_secure(fs, file.id, &secure) == 0 && secure;
+}
+
 static void on_rename(fuse_req_t request, fuse_ino_t directory, const char *name,
                       fuse_ino_t new_directory, const char *new_name, unsigned flags)
 {
@@ -141,10 +166,15 @@ static void on_rename(fuse_req_t request, fuse_ino_t directory, const char *name
                                : flags == RENAME_EXCHANGE ? FS_EXCHANGE
                                                           : FS_REPLACE;
     fs_id orphan = 0;
+    struct fs_name from = name_of(request, directory, name);
+    struct fs_name to = name_of(request, new_directory, new_name);
+    bool vacates = mode != FS_EXCHANGE && names_a_secure_file(fs_of(request), from);
     int error = mode == FS_REPLACE && flags != 0
                     ? EINVAL
-                    : fs_rename(fs_of(request), name_of(request, directory, name),
-                                name_of(request, new_directory, new_name), mode, &orphan);
+                    : fs_rename(fs_of(request), from, to, mode, &orphan);
+    if (error == 0 && vacates) {
+        vacancies_add(&volume_of(request)->vacancies, from);
+    }
     reply_removal(request, error, orphan);
 }
 

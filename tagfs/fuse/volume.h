@@ -4,6 +4,7 @@
 
 #include "fuse/references.h"
 #include "fuse/syncer.h"
+#include "fuse/vacancies.h"
 
 /* Every change comes through the kernel, so what it has cached never goes stale. */
 #define CACHE_SECONDS 86400.0
@@ -30,6 +31,7 @@ struct volume {
     struct references references;
     struct syncer syncer;
     struct setid setid;
+    struct vacancies vacancies;
     bool allows_uncached; /* asked for, and the kernel keeps its cache true for readers */
 };
 

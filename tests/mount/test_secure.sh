@@ -194,6 +194,23 @@ test_a_file_renamed_over_a_secure_one_takes_the_bit() {
     erased second
 }
 
+test_a_file_made_where_a_secure_one_was_renamed_aside_takes_the_bit() {
+    start
+    mkdir mount/folder
+    touch mount/file mount/plain
+    chattr +s mount/file
+    mv mount/file mount/file~
+    mv mount/plain mount/plain~
+    touch mount/plain mount/folder/file
+    marked saved 50000 >mount/file
+    assert_secure mount/file
+    assert_not_secure mount/plain
+    assert_not_secure mount/folder/file
+    stored saved
+    rm mount/file
+    erased_by_sync saved
+}
+
 test_versions_from_before_the_bit_are_erased() {
     start
     for version in 1 2 3; do
