@@ -1,7 +1,9 @@
 #include "fuse/setid.h"
 
+#include <limits.h>
 #include <linux/fuse.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -67,6 +69,31 @@ void setid_take_over(struct fuse_session *session)
     fuse_session_custom_io(session, &hooks, fuse_session_fd(session));
 }
 
+/* False if it cannot be told. */
+static bool caller_is_in(fuse_req_t request, gid_t group)
+{
+    const struct fuse_ctx *caller = fuse_req_ctx(request);
+    if (caller->uid == 0 || caller->gid == group) {
+        return true;
+    }
+    gid_t *groups = malloc(NGROUPS_MAX * sizeof *groups);
+    int count = groups == NULL ? 0 : fuse_req_getgroups(request, NGROUPS_MAX, groups);
+    bool found = false;
+    for (int i = 0; i < count && i < NGROUPS_MAX; i++) {
+        found = found || groups[i] == group;
+    }
+    free(groups);
+    return found;
+}
+
+/* Without the group's execute bit, set-group-ID stays for a caller who could have set it. */
+static mode_t bits_to_clear(fuse_req_t request, const struct stat *file)
+{
+    bool group_too = (file->st_mode & S_ISGID) != 0 &&
+                     ((file->st_mode & S_IXGRP) != 0 || !caller_is_in(request, file->st_gid));
+    return S_ISUID | (group_too ? S_ISGID : 0);
+}
+
 int setid_clear_if_due(fuse_req_t request, fuse_ino_t node)
 {
     struct volume *volume = volume_of(request);
@@ -76,8 +103,7 @@ int setid_clear_if_due(fuse_req_t request, fuse_ino_t node)
     }
     int error = fs_stat(volume->fs, id_of(request, node), &file);
     struct stat cleared = file.stat;
-    /* Without the group's execute bit, set-group-ID grants nothing. */
-    cleared.st_mode &= ~(mode_t)(S_ISUID | ((cleared.st_mode & S_IXGRP) != 0 ? S_ISGID : 0));
+    cleared.st_mode &= ~bits_to_clear(request, &file.stat);
     uid_t caller = fuse_req_ctx(request)->uid;
     bool allowed = volume->setid.duty == CLEAR || caller == 0 || caller == file.stat.st_uid;
     if (error != 0 || !allowed || S_ISDIR(cleared.st_mode) ||

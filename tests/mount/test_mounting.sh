@@ -152,6 +152,15 @@ test_suid_dev_and_exec_are_obeyed() {
     refused 'permission denied' mount/id
 }
 
+test_set_group_id_outlasts_only_the_writes_of_its_group() {
+    start allow_other
+    install -m 2666 -g 1234 /dev/null mount/file
+    setpriv --reuid nobody --regid nogroup --groups 99,1234 sh -c 'echo text >>mount/file'
+    equal "$(stat -c %a mount/file)" 2666
+    as_nobody sh -c 'echo text >>mount/file'
+    equal "$(stat -c %a mount/file)" 666
+}
+
 # Whether a read under these options moves an old access time.
 read_moves_atime() {
     echo text >mount/file
