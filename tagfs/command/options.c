@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
+#include <unistd.h>
 
 const command_option foreground_option = {"foreground", 'f', NULL,
                                           "mount: stay until unmounted, and log to standard error"};
@@ -21,6 +23,11 @@ enum meaning {
     DURABLE,
     SECURE,
     UNCACHED,
+    AUTO_UNMOUNT,
+    SUID,
+    NO_SUID,
+    DEV,
+    NO_DEV,
     DEBUG,
 };
 
@@ -34,11 +41,11 @@ static const struct fuse_opt known[] = {
     FUSE_OPT_KEY("sync", DURABLE),
     FUSE_OPT_KEY("dirsync", DURABLE),
     FUSE_OPT_KEY("allow_other", FOR_FUSE),
-    FUSE_OPT_KEY("auto_unmount", FOR_FUSE),
-    FUSE_OPT_KEY("suid", FOR_FUSE),
-    FUSE_OPT_KEY("nosuid", FOR_FUSE),
-    FUSE_OPT_KEY("dev", FOR_FUSE),
-    FUSE_OPT_KEY("nodev", FOR_FUSE),
+    FUSE_OPT_KEY("auto_unmount", AUTO_UNMOUNT),
+    FUSE_OPT_KEY("suid", SUID),
+    FUSE_OPT_KEY("nosuid", NO_SUID),
+    FUSE_OPT_KEY("dev", DEV),
+    FUSE_OPT_KEY("nodev", NO_DEV),
     FUSE_OPT_KEY("exec", FOR_FUSE),
     FUSE_OPT_KEY("noexec", FOR_FUSE),
     FUSE_OPT_KEY("fsname=", FOR_FUSE),
@@ -47,6 +54,8 @@ static const struct fuse_opt known[] = {
     FUSE_OPT_KEY("noatime", NO_WORK),
     FUSE_OPT_KEY("nodiratime", NO_WORK),
     FUSE_OPT_KEY("default_permissions", NO_WORK),
+    FUSE_OPT_KEY("user_xattr", NO_WORK),
+    FUSE_OPT_KEY("noacl", NO_WORK),
     FUSE_OPT_KEY("defaults", NO_WORK),
     FUSE_OPT_KEY("nofail", NO_WORK),
     FUSE_OPT_KEY("_netdev", NO_WORK),
@@ -92,6 +101,17 @@ static int take(void *context, const char *word, int meaning, struct fuse_args *
     case UNCACHED:
         options->uncached_create = true;
         return DISCARD;
+    case AUTO_UNMOUNT:
+        options->auto_unmount = true;
+        return KEEP;
+    case SUID:
+    case NO_SUID:
+        options->suid = meaning == SUID;
+        return KEEP;
+    case DEV:
+    case NO_DEV:
+        options->dev = meaning == DEV;
+        return KEEP;
     case DEBUG:
         options->foreground = true;
         return KEEP;
@@ -105,6 +125,16 @@ static int take(void *context, const char *word, int meaning, struct fuse_args *
         report("unsupported option '%s'; see 'tagfs help mount'", word);
         return REFUSE;
     }
+}
+
+/* These mounts are made by fusermount3, which would drop both options without a word. */
+static bool check_privileges(const struct mount_options *options)
+{
+    if ((options->suid || options->dev) && (options->auto_unmount || geteuid() != 0)) {
+        return report("cannot honour '%s' %s; use nosuid,nodev", options->suid ? "suid" : "dev",
+                      options->auto_unmount ? "with auto_unmount" : "for an ordinary user");
+    }
+    return true;
 }
 
 /* The path's last part need not exist. */
@@ -135,9 +165,13 @@ static bool make_absolute(const char *path, char **absolute)
 static bool check_mountpoint(const struct mount_options *options)
 {
     struct stat place;
-    int error = stat(options->mountpoint, &place) != 0 ? errno
-                : S_ISDIR(place.st_mode)               ? 0
-                                                       : ENOTDIR;
+    struct statfs space; /* a dead mount may still answer stat from the kernel's cache */
+    bool found = stat(options->mountpoint, &place) == 0 && statfs(options->mountpoint, &space) == 0;
+    int error = !found ? errno : S_ISDIR(place.st_mode) ? 0 : ENOTDIR;
+    if (error == ENOTCONN) {
+        return report("the daemon of an earlier mount on %s has died; unmount that first",
+                      options->mountpoint);
+    }
     if (error != 0) {
         return report("cannot mount on %s: %s", options->mountpoint, strerror(error));
     }
@@ -181,7 +215,7 @@ bool options_parse(const invocation *call, struct mount_options *options)
     *options = (struct mount_options){.foreground = option_value(call, &foreground_option) != NULL};
     return collect_lists(call, &options->for_fuse) &&
            fuse_opt_parse(&options->for_fuse, options, known, take) == 0 &&
-           make_absolute(call->store, &options->store) &&
+           check_privileges(options) && make_absolute(call->store, &options->store) &&
            make_absolute(call->arguments[0], &options->mountpoint) && check_mountpoint(options) &&
            add_fixed_options(options);
 }

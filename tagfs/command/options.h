@@ -16,6 +16,9 @@ struct mount_options {
     bool foreground;
     bool durable; /* each operation waits for the device */
     bool uncached_create;
+    bool auto_unmount;
+    bool suid;
+    bool dev;
     struct fs_options fs;
     struct fuse_args for_fuse;
 };

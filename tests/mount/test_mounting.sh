@@ -51,6 +51,18 @@ test_a_signal_unmounts_and_keeps_the_data() {
     equal "$(<mount/file)" $'TERM\nHUP'
 }
 
+test_a_dead_mount_is_named() {
+    start
+    echo text >mount/file
+    stat mount >/dev/null
+    kill -KILL "$daemon"
+    wait "$daemon" 2>/dev/null || true
+    refused 'unmount that first' tagfs store mount
+    umount mount
+    start
+    equal "$(<mount/file)" text
+}
+
 test_paths_may_hold_commas_and_spaces() {
     store='a store,ro\x'
     start
@@ -64,7 +76,7 @@ test_it_mounts_from_fstab() {
     install_tagfs
     local options
     for options in defaults nofail,noatime,_netdev noauto,x-systemd.automount,nodev,nosuid,secure \
-        user,exec auto,nouser,async,rw; do
+        user,exec auto,nouser,async,rw,user_xattr,noacl; do
         echo "$PWD/store $PWD/mount fuse.tagfs $options 0 0" >fstab
         mount -T fstab "$PWD/mount"
         is_mounted || fail "$options did not mount"
@@ -88,7 +100,9 @@ test_an_ordinary_user_mounts_it() {
     trap 'umount --lazy /dev/fuse /usr/local/sbin' EXIT
     chown nobody . mount
 
-    as_nobody /usr/local/sbin/tagfs store mount
+    refused "'suid' for an ordinary user" as_nobody /usr/local/sbin/tagfs store mount -o suid
+    refused "'dev' for an ordinary user" as_nobody /usr/local/sbin/tagfs store mount -o dev
+    as_nobody /usr/local/sbin/tagfs store mount -o suid,nosuid
     as_nobody sh -ec 'echo text >mount/file; chattr +s mount/file; fusermount3 -u mount'
     as_nobody /usr/local/sbin/tagfs store mount
     equal "$(as_nobody cat mount/file)" text
@@ -196,6 +210,7 @@ test_other_options_are_enforced_or_refused() {
 
 test_a_mistaken_command_makes_no_store() {
     refused 'secrue' tagfs store mount -o secrue
+    refused 'auto_unmount' tagfs store mount -o auto_unmount,suid
     refused 'nowhere' tagfs store nowhere
     refused 'usage|mount ?point' tagfs store
     [[ ! -e store ]] || fail "a store was left"
