@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define STREAM_REQUESTS 64 /* before it is worth following */
@@ -48,12 +49,20 @@ static bool join_core(struct escort *escort, int core)
     return sched_setaffinity(escort->server, sizeof one, &one) == 0;
 }
 
+/* A policy from chrt is not ours to change, and after a renice there may be no way back. */
+static bool is_as_it_started(const struct escort *escort)
+{
+    return sched_getscheduler(escort->server) == SCHED_OTHER &&
+           getpriority(PRIO_PROCESS, (id_t)escort->server) >= escort->nice;
+}
+
 /* Follows the current stream to its end, and returns how many ticks that took. */
 static unsigned follow(struct escort *escort)
 {
     pid_t caller = escort->caller;
     unsigned ticks = 0;
-    if (sched_getaffinity(escort->server, sizeof escort->cores, &escort->cores) != 0) {
+    if (!is_as_it_started(escort) ||
+        sched_getaffinity(escort->server, sizeof escort->cores, &escort->cores) != 0) {
         return 0;
     }
     escort->attached = set_policy(escort->server, SCHED_IDLE);
@@ -64,7 +73,9 @@ static unsigned follow(struct escort *escort)
                   !escort->stopping;
     }
     sched_setaffinity(escort->server, sizeof escort->cores, &escort->cores);
-    set_policy(escort->server, SCHED_OTHER);
+    if (sched_getscheduler(escort->server) == SCHED_IDLE) {
+        set_policy(escort->server, SCHED_OTHER);
+    }
     escort->attached = false;
     return ticks;
 }
@@ -120,7 +131,7 @@ static bool is_possible(cpu_set_t *cores)
 
 void escort_start(struct escort *escort)
 {
-    *escort = (struct escort){.server = gettid()};
+    *escort = (struct escort){.server = gettid(), .nice = getpriority(PRIO_PROCESS, 0)};
     escort->running = is_possible(&escort->cores) && sem_init(&escort->wake, 0, 0) == 0 &&
                       pthread_create(&escort->thread, NULL, run, escort) == 0;
 }

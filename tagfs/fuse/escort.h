@@ -28,6 +28,7 @@ struct escort {
     atomic_bool idle;     /* waiting to be woken */
     atomic_bool attached; /* the server is on its caller's core */
     pid_t server;
+    int nice;               /* at which the server was found able to leave SCHED_IDLE */
     cpu_set_t cores;        /* that the server may use */
     _Atomic pid_t caller;   /* of the current stream */
     _Atomic uint64_t count; /* of its requests */

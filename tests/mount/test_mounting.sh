@@ -63,6 +63,22 @@ test_a_dead_mount_is_named() {
     equal "$(<mount/file)" text
 }
 
+has_policy() {
+    [[ $(chrt -p "$daemon") == *"$1"* ]]
+}
+
+test_streams_of_requests_leave_the_scheduling_as_it_was() {
+    start
+    local cores
+    cores=$(taskset -p "$daemon")
+    touch mount/first{1..2000}
+    eventually has_policy SCHED_OTHER
+    equal "$(taskset -p "$daemon")" "$cores"
+    chrt --batch -p 0 "$daemon"
+    touch mount/second{1..2000}
+    has_policy SCHED_BATCH
+}
+
 test_paths_may_hold_commas_and_spaces() {
     store='a store,ro\x'
     start
