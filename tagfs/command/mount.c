@@ -27,7 +27,6 @@ static bool serve_store(struct mount_options *options, tags_store *store)
                               .store_path = options->store,
                               .mountpoint = options->mountpoint,
                               .options = &options->for_fuse,
-                              .uncached_create = options->uncached_create,
                               .stop_fd = daemon_watch_signals(),
                               .on_mounted = on_mounted};
     if (fs_attach(store, options->fs, &service.fs) != 0) {
@@ -78,7 +77,6 @@ const command mount_command = {
         "  ro               change nothing, in the file system or the store\n"
         "  sync, dirsync    make each operation durable before it returns\n"
         "  allow_other      let other users in, subject to each file's permissions\n"
-        "  uncached_create  write new files faster; unsafe if another maps them meanwhile\n"
         "  suid, dev        honour set-id bits and device files; only for root\n"
         "  noexec, nosuid, nodev, noatime, auto_unmount, fsname=NAME, context=LABEL, debug\n",
     .options = {&foreground_option, &list_option}};

@@ -22,7 +22,6 @@ enum meaning {
     READ_WRITE,
     DURABLE,
     SECURE,
-    UNCACHED,
     AUTO_UNMOUNT,
     SUID,
     NO_SUID,
@@ -37,7 +36,6 @@ static const struct fuse_opt known[] = {
     FUSE_OPT_KEY("ro", READ_ONLY),
     FUSE_OPT_KEY("rw", READ_WRITE),
     FUSE_OPT_KEY("secure", SECURE),
-    FUSE_OPT_KEY("uncached_create", UNCACHED),
     FUSE_OPT_KEY("sync", DURABLE),
     FUSE_OPT_KEY("dirsync", DURABLE),
     FUSE_OPT_KEY("allow_other", FOR_FUSE),
@@ -97,9 +95,6 @@ static int take(void *context, const char *word, int meaning, struct fuse_args *
         return KEEP;
     case SECURE:
         options->fs.secure = true;
-        return DISCARD;
-    case UNCACHED:
-        options->uncached_create = true;
         return DISCARD;
     case AUTO_UNMOUNT:
         options->auto_unmount = true;

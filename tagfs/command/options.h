@@ -15,7 +15,6 @@ struct mount_options {
     char *mountpoint;
     bool foreground;
     bool durable; /* each operation waits for the device */
-    bool uncached_create;
     bool auto_unmount;
     bool suid;
     bool dev;

@@ -27,32 +27,13 @@ static void on_read(fuse_req_t request, fuse_ino_t node, size_t size, off_t offs
                                    send_pieces, request));
 }
 
-static int drop_capabilities(struct fs *fs, fs_id id)
-{
-    static const char name[] = "security.capability";
-    size_t size = 0;
-    int error = fs_get_xattr(fs, id, name, NULL, 0, &size);
-    return error == 0 ? fs_remove_xattr(fs, id, name) : error == ENODATA ? 0 : error;
-}
-
-/* For an uncached write, the kernel neither drops the file's capabilities nor honours O_DSYNC. */
 static void on_write(fuse_req_t request, fuse_ino_t node, const char *data, size_t size,
                      off_t offset, struct fuse_file_info *handle)
 {
-    struct fs *fs = fs_of(request);
-    fs_id id = id_of(request, node);
-    bool uncached = handle->fh == UNCACHED_HANDLE;
-    int error = setid_clear_if_due(request, node);
-    if (error == 0 && uncached) {
-        error = drop_capabilities(fs, id);
-    }
-    if (error == 0) {
-        error = fs_write(fs, id, (uint64_t)offset, (tags_bytes){data, size});
-    }
-    if (error == 0 && uncached && (handle->flags & O_DSYNC) != 0) {
-        error = fs_sync(fs);
-    }
-    if (!replied_error(request, error)) {
+    (void)handle;
+    if (!replied_error(request, setid_clear_if_due(request, node)) &&
+        !replied_error(request, fs_write(fs_of(request), id_of(request, node), (uint64_t)offset,
+                                         (tags_bytes){data, size}))) {
         fuse_reply_write(request, size);
     }
 }

@@ -88,17 +88,11 @@ static void make(fuse_req_t request, fuse_ino_t directory, const char *name,
     reply_entry(request, error, &file, handle);
 }
 
-/*
- * A descriptor that can only write gains nothing from the kernel's cache but another copy. Passing
- * it by is only an option: a page that a mapping dirties during a write is written back over it.
- */
+/* Not direct_io, though it saves a copy: a page that a mapping dirtied could undo such a write. */
 static void on_create(fuse_req_t request, fuse_ino_t directory, const char *name, mode_t mode,
                       struct fuse_file_info *handle)
 {
-    bool uncached = volume_of(request)->allows_uncached && (handle->flags & O_ACCMODE) == O_WRONLY;
-    handle->direct_io = uncached;
     handle->keep_cache = true;
-    handle->fh = uncached ? UNCACHED_HANDLE : 0;
     make(request, directory, name, (struct fs_new_file){.mode = mode}, handle);
 }
 

@@ -17,13 +17,9 @@
     (FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO | FUSE_CAP_IOCTL_DIR | FUSE_CAP_READDIRPLUS |        \
      FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_CACHE_SYMLINKS)
 
-/* Older kernels could keep stale pages for a reader that raced an uncached write. */
-#define COHERENT_FROM_MINOR 46
-
 static void on_init(void *context, struct fuse_conn_info *connection)
 {
-    struct volume *volume = context;
-    volume->allows_uncached &= volume->setid.ours && connection->proto_minor >= COHERENT_FROM_MINOR;
+    (void)context;
     connection->want = connection->capable & WANTED;
     connection->max_write = FS_MAX_READ; /* which bounds reads too */
     connection->time_gran = 1;
@@ -64,7 +60,6 @@ bool serve(const struct service *service)
     add_data_handlers(&handlers);
     struct volume volume = {.fs = service->fs,
                             .store = service->store,
-                            .allows_uncached = service->uncached_create,
                             .store_fd = open(service->store_path, O_PATH | O_CLOEXEC)};
     if (failed(volume.store_fd < 0 ? errno : 0, "open the store")) {
         return false;

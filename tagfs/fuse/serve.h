@@ -12,7 +12,6 @@ struct service {
     const char *store_path;
     const char *mountpoint;    /* absolute */
     struct fuse_args *options; /* for libfuse */
-    bool uncached_create;      /* asked for; see on_create */
     int stop_fd;               /* unmounts when this can be read */
     void (*on_mounted)(void);
 };

@@ -9,9 +9,6 @@
 /* Every change comes through the kernel, so what it has cached never goes stale. */
 #define CACHE_SECONDS 86400.0
 
-/* Marks a descriptor whose writes pass by the kernel's cache. */
-#define UNCACHED_HANDLE 1
-
 /* For setid.h. */
 struct setid {
     bool ours; /* the kernel has left the clearing to us */
@@ -32,7 +29,6 @@ struct volume {
     struct syncer syncer;
     struct setid setid;
     struct vacancies vacancies;
-    bool allows_uncached; /* asked for, and the kernel keeps its cache true for readers */
 };
 
 /* Each of these fills in its file's handlers. */
