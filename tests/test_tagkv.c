@@ -52,8 +52,9 @@ static int set_up(void **state)
     snprintf(folder, sizeof folder, "%s/tagkv-XXXXXX", parent != NULL ? parent : "/tmp");
     assert_non_null(mkdtemp(folder));
     snprintf(path, sizeof path, "%s/store", folder);
-    for (uint32_t i = 0; i < MANY; i++)
+    for (uint32_t i = 0; i < MANY; i++) {
         numbers[i] = i;
+    }
     db = NULL;
     reopen(false);
     return 0;
@@ -113,8 +114,9 @@ static void put_numbers(size_t step)
 {
     tagkv_change changes[MANY];
     size_t count = 0;
-    for (size_t i = 0; i < MANY; i += step)
+    for (size_t i = 0; i < MANY; i += step) {
         changes[count++] = (tagkv_change){.key = number(i), .value = number(i)};
+    }
     assert_ok(tagkv_write(db, changes, count));
 }
 
@@ -181,8 +183,9 @@ static void test_failed_batch_changes_nothing(void **state)
     (void)state;
     static char too_long[TAGKV_MAX_KEY_SIZE + 1];
     tagkv_change changes[MANY];
-    for (size_t i = 0; i < MANY; i++)
+    for (size_t i = 0; i < MANY; i++) {
         changes[i] = (tagkv_change){.key = number(i), .value = number(i)};
+    }
     changes[MANY - 1].key = (tags_bytes){too_long, sizeof too_long};
     assert_int_equal(tagkv_write(db, changes, MANY), TAGS_LIMIT);
     assert_int_equal(count_keys(), 0);
@@ -193,16 +196,18 @@ static void test_get_many_marks_missing_keys(void **state)
     (void)state;
     put_numbers(2);
     tagkv_pair pairs[MANY];
-    for (size_t i = 0; i < MANY; i++)
+    for (size_t i = 0; i < MANY; i++) {
         pairs[i].key = number(i);
+    }
     tagkv_txn txn;
     assert_ok(tagkv_begin_read(db, &txn));
     assert_ok(tagkv_txn_get_many(&txn, pairs, MANY));
     for (size_t i = 0; i < MANY; i++) {
         assert_int_equal(pairs[i].found, i % 2 == 0);
         assert_int_equal(pairs[i].value.size, pairs[i].found ? sizeof *numbers : 0);
-        if (pairs[i].found)
+        if (pairs[i].found) {
             assert_memory_equal(pairs[i].value.data, &numbers[i], sizeof *numbers);
+        }
     }
     tagkv_abort(&txn);
 }
@@ -232,8 +237,9 @@ static void test_scan_resumes_across_handles_and_deletions(void **state)
         assert_ok(tagkv_write(db, removals, count));
         reopen(false);
     }
-    for (size_t i = 0; i < MANY; i++)
+    for (size_t i = 0; i < MANY; i++) {
         assert_int_equal(seen[i], 1);
+    }
 }
 
 static void test_only_the_writer_sees_uncommitted_changes(void **state)
@@ -348,8 +354,9 @@ enum {
 static void *put_share(void *first)
 {
     for (size_t i = *(uint32_t *)first; i < MANY; i += THREADS) {
-        if (tagkv_put(db, number(i), number(i)) != TAGS_OK)
+        if (tagkv_put(db, number(i), number(i)) != TAGS_OK) {
             return first;
+        }
     }
     return NULL;
 }
@@ -358,15 +365,17 @@ static void test_threads_share_a_handle(void **state)
 {
     (void)state;
     pthread_t threads[THREADS];
-    for (size_t i = 0; i < THREADS; i++)
+    for (size_t i = 0; i < THREADS; i++) {
         assert_int_equal(pthread_create(&threads[i], NULL, put_share, &numbers[i]), 0);
+    }
     for (size_t i = 0; i < THREADS; i++) {
         void *failure;
         assert_int_equal(pthread_join(threads[i], &failure), 0);
         assert_null(failure);
     }
-    for (size_t i = 0; i < MANY; i++)
+    for (size_t i = 0; i < MANY; i++) {
         assert_value(number(i), number(i));
+    }
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -66,8 +66,9 @@ struct kv_engine {
 /* `value` is what a store returned, or NULL if it did not have the key. */
 static inline bool pair_matches(const struct pair *pair, const void *value, size_t size)
 {
-    if (value == NULL || pair->value == NULL)
+    if (value == NULL || pair->value == NULL) {
         return value == pair->value;
+    }
     return size == pair->value_size && memcmp(value, pair->value, size) == 0;
 }
 

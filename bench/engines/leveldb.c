@@ -14,8 +14,9 @@ static leveldb_writebatch_t *batch;
 
 static void require(const char *error)
 {
-    if (error != NULL)
+    if (error != NULL) {
         fail("leveldb: %s", error);
+    }
 }
 
 static void open_store(const char *path, const struct setup *setup)
@@ -45,11 +46,12 @@ static void write_with(const leveldb_writeoptions_t *how, const struct pair *pai
 {
     leveldb_writebatch_clear(batch);
     for (size_t i = 0; i < count; i++) {
-        if (pairs[i].value == NULL)
+        if (pairs[i].value == NULL) {
             leveldb_writebatch_delete(batch, pairs[i].key, KEY_SIZE);
-        else
+        } else {
             leveldb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value,
                                    pairs[i].value_size);
+        }
     }
     char *error = NULL;
     leveldb_write(db, how, batch, &error);

@@ -10,8 +10,9 @@ static MDB_txn *reader; /* renewed for each get, which is LMDB's cheapest way to
 
 static void require(int error)
 {
-    if (error != MDB_SUCCESS)
+    if (error != MDB_SUCCESS) {
         fail("lmdb: %s", mdb_strerror(error));
+    }
 }
 
 static void open_store(const char *path, const struct setup *setup)
@@ -36,10 +37,11 @@ static void write_batch(const struct pair *pairs, size_t count)
     for (size_t i = 0; i < count; i++) {
         MDB_val key = {KEY_SIZE, (void *)pairs[i].key};
         MDB_val value = {pairs[i].value_size, (void *)pairs[i].value};
-        if (pairs[i].value == NULL)
+        if (pairs[i].value == NULL) {
             require(mdb_del(writer, table, &key, NULL));
-        else
+        } else {
             require(mdb_put(writer, table, &key, &value, 0));
+        }
     }
     require(mdb_txn_commit(writer));
 }
@@ -57,8 +59,9 @@ static bool check_batch(const struct pair *pairs, size_t count)
         MDB_val key = {KEY_SIZE, (void *)pairs[i].key};
         MDB_val value = {0, NULL};
         int error = mdb_get(reader, table, &key, &value);
-        if (error != MDB_NOTFOUND)
+        if (error != MDB_NOTFOUND) {
             require(error);
+        }
         matches &= pair_matches(&pairs[i], error == 0 ? value.mv_data : NULL, value.mv_size);
     }
     mdb_txn_reset(reader);

@@ -12,8 +12,9 @@ static rocksdb_writebatch_t *batch;
 
 static void require(const char *error)
 {
-    if (error != NULL)
+    if (error != NULL) {
         fail("rocksdb: %s", error);
+    }
 }
 
 static void open_store(const char *path, const struct setup *setup)
@@ -41,11 +42,12 @@ static void write_batch(const struct pair *pairs, size_t count)
 {
     rocksdb_writebatch_clear(batch);
     for (size_t i = 0; i < count; i++) {
-        if (pairs[i].value == NULL)
+        if (pairs[i].value == NULL) {
             rocksdb_writebatch_delete(batch, pairs[i].key, KEY_SIZE);
-        else
+        } else {
             rocksdb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value,
                                    pairs[i].value_size);
+        }
     }
     char *error = NULL;
     rocksdb_write(db, writing, batch, &error);
@@ -59,8 +61,9 @@ static void put(const struct pair *pair)
 
 static bool match_and_release(const struct pair *pair, rocksdb_pinnableslice_t *pinned)
 {
-    if (pinned == NULL)
+    if (pinned == NULL) {
         return pair_matches(pair, NULL, 0);
+    }
     size_t size;
     const char *value = rocksdb_pinnableslice_value(pinned, &size);
     bool matches = pair_matches(pair, value, size);

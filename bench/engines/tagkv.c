@@ -61,8 +61,9 @@ static bool check(const struct pair *pair)
     tags_bytes value = {NULL, 0};
     require(tagkv_begin_read(db, &txn));
     tags_status status = tagkv_txn_get(&txn, key_of(pair), &value);
-    if (status != TAGS_NOT_FOUND)
+    if (status != TAGS_NOT_FOUND) {
         require(status);
+    }
     bool matches = pair_matches(pair, status == TAGS_OK ? value.data : NULL, value.size);
     tagkv_abort(&txn);
     return matches;
@@ -71,8 +72,9 @@ static bool check(const struct pair *pair)
 static bool check_batch(const struct pair *pairs, size_t count)
 {
     static tagkv_pair results[READ_BATCH];
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         results[i].key = key_of(&pairs[i]);
+    }
     tagkv_txn txn;
     require(tagkv_begin_read(db, &txn));
     require(tagkv_txn_get_many(&txn, results, count));

@@ -44,8 +44,9 @@ private:
 
 void require(const tkrzw::Status &status)
 {
-    if (!status.IsOK())
+    if (!status.IsOK()) {
         fail("tkrzw: %s", tkrzw::ToString(status).c_str());
+    }
 }
 
 void open_store(const char *path, const struct setup *setup)
@@ -66,18 +67,20 @@ void write_batch(const pair *pairs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         std::string_view key(pairs[i].key, KEY_SIZE);
-        if (pairs[i].value == nullptr)
+        if (pairs[i].value == nullptr) {
             require(db->Remove(key));
-        else
+        } else {
             require(db->Set(key, {pairs[i].value, pairs[i].value_size}));
+        }
     }
 }
 
 void put(const pair *one)
 {
     write_batch(one, 1);
-    if (sync_each_put)
+    if (sync_each_put) {
         sync_store();
+    }
 }
 
 bool check(const pair *expected)

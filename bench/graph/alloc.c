@@ -43,8 +43,9 @@ const char *malloc_name(void)
 static void prepare(void)
 {
     uint64_t state = 0;
-    for (size_t i = 0; i < sizeof source; i++)
+    for (size_t i = 0; i < sizeof source; i++) {
         source[i] = (char)random_below(&state, 256);
+    }
     memset(slots, 0, sizeof slots);
     trial_discount_memory();
 }
@@ -61,8 +62,9 @@ static tags_bytes random_object(uint64_t *state)
 static void check_object(const struct slot *slot, tags_bytes found)
 {
     if (found.size != slot->expected.size ||
-        memcmp(found.data, slot->expected.data, found.size) != 0)
+        memcmp(found.data, slot->expected.data, found.size) != 0) {
         fail("an object does not hold the bytes that it was given");
+    }
 }
 
 static void malloc_trial(const void *argument)
@@ -76,14 +78,16 @@ static void malloc_trial(const void *argument)
         free(slot->memory);
         slot->expected = random_object(&state);
         slot->memory = malloc(slot->expected.size);
-        if (slot->memory == NULL)
+        if (slot->memory == NULL) {
             fail("out of memory");
+        }
         memcpy(slot->memory, slot->expected.data, slot->expected.size);
     }
     record_rate(job->workload, stopwatch_stop(start, job->steps));
     for (const struct slot *slot = slots; slot < slots + SLOTS; slot++) {
-        if (slot->memory != NULL)
+        if (slot->memory != NULL) {
             check_object(slot, (tags_bytes){slot->memory, slot->expected.size});
+        }
     }
 }
 
@@ -92,8 +96,9 @@ static void check_nodes(tags_store *store)
     tags_group *group;
     require(tags_begin_read(store, &group));
     for (const struct slot *slot = slots; slot < slots + SLOTS; slot++) {
-        if (slot->expected.size == 0)
+        if (slot->expected.size == 0) {
             continue;
+        }
         tags_bytes found;
         require(tags_read(group, slot->node, 0, &found));
         check_object(slot, found);
@@ -122,14 +127,16 @@ static void tags_trial(const void *argument)
     for (uint32_t step = 1; step <= job->steps; step++) {
         uint32_t number = random_below(&state, SLOTS);
         struct slot *slot = &slots[number];
-        if (!job->leaves && slot->expected.size != 0)
+        if (!job->leaves && slot->expected.size != 0) {
             require(tags_delete_node(group, slot->node));
+        }
         slot->expected = random_object(&state);
-        if (job->leaves)
+        if (job->leaves) {
             require(tags_put_leaf(group, root, tags_numbered(type, number), 0, slot->expected,
                                   &slot->node));
-        else
+        } else {
             require(tags_create_node(group, root, 0, slot->expected, &slot->node));
+        }
         if (step % STEPS_PER_GROUP == 0) {
             require(tags_commit(group));
             require(tags_begin(store, &group));
@@ -146,11 +153,14 @@ void run_alloc_trials(uint32_t steps)
 {
     const struct job jobs[] = {{"alloc", steps, false}, {"alloc-leaf", steps, true}};
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
-        if (!workload_wanted(jobs[i].workload))
+        if (!workload_wanted(jobs[i].workload)) {
             continue;
-        if (engine_wanted("tags"))
+        }
+        if (engine_wanted("tags")) {
             trial_run("tags", tags_trial, &jobs[i]);
-        if (engine_wanted(malloc_name()))
+        }
+        if (engine_wanted(malloc_name())) {
             trial_run(malloc_name(), malloc_trial, &jobs[i]);
+        }
     }
 }

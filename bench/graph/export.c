@@ -16,8 +16,9 @@ static void print(void *stream, const char *text, size_t size)
 
 static void add_string(yajl_gen json, const char *text)
 {
-    if (yajl_gen_string(json, (const unsigned char *)text, strlen(text)) != yajl_gen_status_ok)
+    if (yajl_gen_string(json, (const unsigned char *)text, strlen(text)) != yajl_gen_status_ok) {
         fail("WordNet has text that is not UTF-8: %s", text);
+    }
 }
 
 void export_wordnet(void)
@@ -25,8 +26,9 @@ void export_wordnet(void)
     struct wordnet net;
     wordnet_read(&net, options.wordnet);
     yajl_gen json = yajl_gen_alloc(NULL);
-    if (json == NULL)
+    if (json == NULL) {
         fail("out of memory");
+    }
     yajl_gen_config(json, yajl_gen_print_callback, print, stdout);
     yajl_gen_config(json, yajl_gen_validate_utf8, 1);
     for (uint32_t i = 0; i < net.synset_count; i++) {

@@ -11,8 +11,9 @@ static sqlite3_stmt *listing;
 
 static void expect(int result, int expected)
 {
-    if (result != expected)
+    if (result != expected) {
         fail("sqlite: %s", sqlite3_errmsg(db));
+    }
 }
 
 static void execute(const char *sql)
@@ -109,8 +110,9 @@ static size_t list(tags_id source, tags_id *neighbours)
 {
     size_t count = 0;
     sqlite3_bind_int64(listing, 1, (sqlite3_int64)source.address);
-    while (count < MAX_NEIGHBOURS && sqlite3_step(listing) == SQLITE_ROW)
+    while (count < MAX_NEIGHBOURS && sqlite3_step(listing) == SQLITE_ROW) {
         neighbours[count++] = (tags_id){.address = (uint64_t)sqlite3_column_int64(listing, 0)};
+    }
     expect(sqlite3_reset(listing), SQLITE_OK);
     return count;
 }

@@ -29,8 +29,9 @@ static void wordnet_trial(const void *engine)
 static void run_once(uint32_t records)
 {
     for (size_t i = 0; i < ENGINE_COUNT; i++) {
-        if (engine_wanted(engines[i]->name) && workload_wanted(WORDNET_WORKLOADS))
+        if (engine_wanted(engines[i]->name) && workload_wanted(WORDNET_WORKLOADS)) {
             trial_run(engines[i]->name, wordnet_trial, engines[i]);
+        }
     }
     run_alloc_trials(records / 10);
 }
@@ -38,13 +39,15 @@ static void run_once(uint32_t records)
 void graph_suite(void)
 {
     char names[128] = "";
-    for (size_t i = 0, size = 0; i < ENGINE_COUNT; i++, size = strlen(names))
+    for (size_t i = 0, size = 0; i < ENGINE_COUNT; i++, size = strlen(names)) {
         snprintf(names + size, sizeof names - size, "%s,", engines[i]->name);
+    }
     snprintf(names + strlen(names), sizeof names - strlen(names), "%s", malloc_name());
     options_check_names(names, WORDNET_WORKLOADS ",alloc,alloc-leaf");
 
-    if (workload_wanted(WORDNET_WORKLOADS))
+    if (workload_wanted(WORDNET_WORKLOADS)) {
         wordnet_read(&net, options.wordnet);
+    }
     trials_repeat(run_once);
     report_print(tags_engine.name);
     wordnet_free(&net);

@@ -21,8 +21,9 @@ static void load(const struct wordnet *net, tags_id *ids)
     require(tags_begin(store, &group));
     require(tags_root(group, &root));
     require(tags_create_edge_type(group, "synset", &member));
-    for (uint16_t i = 0; i < net->relation_count; i++)
+    for (uint16_t i = 0; i < net->relation_count; i++) {
         require(tags_create_edge_type(group, net->relations[i], &types[i]));
+    }
 
     for (uint32_t i = 0; i < net->synset_count; i++) {
         tags_bytes text = {net->synsets[i].text, net->synsets[i].text_size};
@@ -47,8 +48,9 @@ static uint64_t follow(tags_id source, uint16_t relation, uint16_t ordinal)
 {
     tags_edge edge = {.label = tags_numbered(types[relation], ordinal)};
     require(tags_follow(reader, source, &edge, 1));
-    if (!edge.found)
+    if (!edge.found) {
         fail("tags lost an edge");
+    }
     return digest(edge.bytes.data, edge.bytes.size);
 }
 
@@ -65,8 +67,9 @@ static size_t list(tags_id source, tags_id *neighbours)
     tags_cursor cursor = {0};
     size_t count;
     require(tags_list_edges(reader, source, &cursor, false, edges, MAX_NEIGHBOURS, &count));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         neighbours[i] = edges[i].dest;
+    }
     return count;
 }
 

@@ -44,8 +44,9 @@ static struct sample time_follow(const struct graph_engine *engine, const struct
     }
     struct stopwatch start = stopwatch_start();
     for (const struct query *query = queries; query < queries + count; query++) {
-        if (engine->follow(query->source, query->relation, query->ordinal) != query->expected)
+        if (engine->follow(query->source, query->relation, query->ordinal) != query->expected) {
             fail("%s followed an edge to the wrong node", engine->name);
+        }
     }
     struct sample sample = stopwatch_stop(start, count);
     free(queries);
@@ -66,8 +67,9 @@ static struct tally expected_walk(const struct wordnet *net, uint32_t start)
         tally.edges += synset->pointer_count;
         for (uint32_t i = 0; i < synset->pointer_count; i++) {
             uint32_t dest = net->pointers[synset->first_pointer + i].dest;
-            if (!seen[dest])
+            if (!seen[dest]) {
                 queue[end++] = dest;
+            }
             seen[dest] = true;
         }
     }
@@ -81,8 +83,9 @@ static bool first_sight(uint64_t *seen, tags_id node)
 {
     uint64_t entry = node.address + 1;
     size_t slot = scramble(entry) % SEEN_SLOTS;
-    while (seen[slot] != 0 && seen[slot] != entry)
+    while (seen[slot] != 0 && seen[slot] != entry) {
         slot = (slot + 1) % SEEN_SLOTS;
+    }
     bool is_new = seen[slot] == 0;
     seen[slot] = entry;
     return is_new;
@@ -106,13 +109,15 @@ static struct sample time_walk(const struct graph_engine *engine, const struct w
         size_t count = engine->list(queue[next], neighbours);
         tally.edges += count;
         for (size_t i = 0; i < count && end < net->synset_count; i++) {
-            if (first_sight(seen, neighbours[i]))
+            if (first_sight(seen, neighbours[i])) {
                 queue[end++] = neighbours[i];
+            }
         }
     }
     struct sample sample = stopwatch_stop(start, tally.edges);
-    if (tally.edges != expected.edges || tally.digests != expected.digests)
+    if (tally.edges != expected.edges || tally.digests != expected.digests) {
         fail("%s walked a graph that is not WordNet", engine->name);
+    }
     free(queue);
     free(seen);
     return sample;
@@ -128,10 +133,12 @@ void measure_traversals(const struct graph_engine *engine, const struct wordnet 
 
     trial_settle();
     engine->begin_read();
-    if (workload_wanted("follow"))
+    if (workload_wanted("follow")) {
         record_rate("follow", time_follow(engine, net, ids));
-    if (workload_wanted("walk"))
+    }
+    if (workload_wanted("walk")) {
         record_rate("walk", time_walk(engine, net, ids));
+    }
     engine->close();
     free(ids);
 }

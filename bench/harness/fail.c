@@ -30,7 +30,8 @@ int must(long result, const char *action, const char *object)
 void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count, size);
-    if (memory == NULL)
+    if (memory == NULL) {
         fail("out of memory");
+    }
     return memory;
 }

@@ -46,8 +46,9 @@ static uint32_t parse_number(const char *option, const char *text, uint32_t leas
 {
     char *end;
     unsigned long long number = strtoull(text, &end, 10);
-    if (*end != '\0' || number < least || number > most)
+    if (*end != '\0' || number < least || number > most) {
         fail("%s takes a number from %u to %u, not '%s'", option, least, most, text);
+    }
     return (uint32_t)number;
 }
 
@@ -100,8 +101,9 @@ void options_parse(int argc, char **argv)
             fail("see tags-bench --help");
         }
     }
-    if (optind != argc - 1)
+    if (optind != argc - 1) {
         fail("name one suite; see tags-bench --help");
+    }
     options.suite = argv[optind];
 }
 
@@ -109,11 +111,13 @@ static bool listed(const char *list, const char *name, size_t size)
 {
     for (;; list++) {
         size_t item_size = strcspn(list, ",");
-        if (item_size == size && memcmp(list, name, size) == 0)
+        if (item_size == size && memcmp(list, name, size) == 0) {
             return true;
+        }
         list += item_size;
-        if (*list == '\0')
+        if (*list == '\0') {
             return false;
+        }
     }
 }
 
@@ -121,9 +125,10 @@ static void check_names(const char *kind, const char *chosen, const char *known)
 {
     while (chosen != NULL) {
         size_t size = strcspn(chosen, ",");
-        if (!listed(known, chosen, size))
+        if (!listed(known, chosen, size)) {
             fail("no %s '%.*s' in this suite and build; choose from %s", kind, (int)size, chosen,
                  known);
+        }
         chosen = chosen[size] == ',' ? chosen + size + 1 : NULL;
     }
 }
@@ -143,8 +148,9 @@ bool workload_wanted(const char *names)
 {
     while (*names != '\0') {
         size_t size = strcspn(names, ",");
-        if (options.workloads == NULL || listed(options.workloads, names, size))
+        if (options.workloads == NULL || listed(options.workloads, names, size)) {
             return true;
+        }
         names += names[size] == ',' ? size + 1 : size;
     }
     return false;

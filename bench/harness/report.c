@@ -60,11 +60,13 @@ static struct spread spread_of(const struct row *row, size_t field)
     double numbers[MAX_RUNS] = {0};
     size_t count = 0;
     for (size_t i = 0; i < total && count < MAX_RUNS; i++) {
-        if (belongs(&samples[i], row))
+        if (belongs(&samples[i], row)) {
             memcpy(&numbers[count++], (const char *)&samples[i] + field, sizeof(double));
+        }
     }
-    if (count == 0)
+    if (count == 0) {
         return (struct spread){0};
+    }
     qsort(numbers, count, sizeof(double), compare_numbers);
     double median = (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
     return (struct spread){median, numbers[0], numbers[count - 1]};
@@ -88,10 +90,12 @@ static void add_row(struct row *rows, size_t *count, const struct sample *sample
 {
     size_t place = *count;
     for (size_t i = 0; i < *count; i++) {
-        if (belongs(sample, &rows[i]))
+        if (belongs(sample, &rows[i])) {
             return;
-        if (same(sample->workload, rows[i].workload))
+        }
+        if (same(sample->workload, rows[i].workload)) {
             place = i + 1;
+        }
     }
     memmove(&rows[place + 1], &rows[place], (*count - place) * sizeof *rows);
     rows[place] = summarize(sample);
@@ -147,14 +151,17 @@ static void print_json(const struct row *row)
     printf(",\"seconds\":%.4f", row->seconds);
     printf(",\"cpu_s\":%.4f,\"peak_anonymous_bytes\":%.0f,\"disk_bytes\":%.0f", row->cpu_seconds,
            row->memory_bytes, row->disk_bytes);
-    if (row->unit != NULL)
+    if (row->unit != NULL) {
         printf(",\"value\":%.3f,\"value_min\":%.3f,\"value_max\":%.3f,\"unit\":\"%s\"",
                row->value.median, row->value.least, row->value.most, row->unit);
-    if (row->best_peer != NULL)
+    }
+    if (row->best_peer != NULL) {
         printf(",\"best_peer\":\"%s\",\"vs_best\":%.3f", row->best_peer->engine,
                ratio(row, row->best_peer));
-    if (row->baseline != NULL)
+    }
+    if (row->baseline != NULL) {
         printf(",\"vs_%s\":%.3f", roles.baseline, ratio(row, row->baseline));
+    }
     if (row->limit != NULL) {
         printf(",\"vs_limit\":%.3f", ratio(row, row->limit));
     }
@@ -163,9 +170,10 @@ static void print_json(const struct row *row)
 
 static void print_rate(const struct row *row, bool first_of_table)
 {
-    if (first_of_table)
+    if (first_of_table) {
         printf("\n%-15s %-12s %10s %21s %7s %7s %8s %8s\n", "workload", "engine", "ops/s", "range",
                "wall s", "CPU s", "anon MiB", "disk MiB");
+    }
     char range[64];
     int decimals = row->rate.median < 10 ? 4 : 0;
     snprintf(range, sizeof range, "%.*f-%.*f", decimals, row->rate.least, decimals, row->rate.most);
@@ -175,10 +183,12 @@ static void print_rate(const struct row *row, bool first_of_table)
     if (row->bytes_per_op > 0) {
         printf(" %5.0f MiB/s", mib_per_s(row));
     }
-    if (row->best_peer != NULL)
+    if (row->best_peer != NULL) {
         printf("  %.2fx %s", ratio(row, row->best_peer), row->best_peer->engine);
-    if (row->baseline != row->best_peer && row->baseline != NULL)
+    }
+    if (row->baseline != row->best_peer && row->baseline != NULL) {
         printf(", %.2fx %s", ratio(row, row->baseline), row->baseline->engine);
+    }
     if (row->limit != NULL) {
         printf("  (%.2fx %s)", ratio(row, row->limit), row->limit->engine);
     }
@@ -187,8 +197,9 @@ static void print_rate(const struct row *row, bool first_of_table)
 
 static void print_figure(const struct row *row, bool first_of_table)
 {
-    if (first_of_table)
+    if (first_of_table) {
         printf("\n%-24s %10s %21s\n", row->engine, "median", "range");
+    }
     char range[64];
     snprintf(range, sizeof range, "%.2f-%.2f", row->value.least, row->value.most);
     printf("%-24s %10.2f %21s  %s\n", row->workload, row->value.median, range, row->unit);
@@ -200,13 +211,15 @@ static void print_tables(const struct row *rows, size_t count)
            options.runs);
     size_t rates = 0;
     for (size_t i = 0; i < count; i++) {
-        if (rows[i].unit == NULL)
+        if (rows[i].unit == NULL) {
             print_rate(&rows[i], rates++ == 0);
+        }
     }
     size_t figures = 0;
     for (size_t i = 0; i < count; i++) {
-        if (rows[i].unit != NULL)
+        if (rows[i].unit != NULL) {
             print_figure(&rows[i], figures++ == 0);
+        }
     }
 }
 
@@ -223,18 +236,22 @@ void report_compare(struct roles cast)
     struct row *rows = allocate(total + 1, sizeof *rows);
     size_t count = 0;
     for (size_t i = 0; i < total; i++) {
-        if (workload_wanted(samples[i].workload))
+        if (workload_wanted(samples[i].workload)) {
             add_row(rows, &count, &samples[i]);
+        }
     }
-    if (count == 0)
+    if (count == 0) {
         fail("none of these engines runs any of these workloads");
+    }
     for (size_t i = 0; i < count; i++) {
-        if (is_variant(rows[i].engine, roles.ours))
+        if (is_variant(rows[i].engine, roles.ours)) {
             find_peers(&rows[i], rows, count);
+        }
     }
     if (options.json) {
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             print_json(&rows[i]);
+        }
     } else {
         print_tables(rows, count);
     }

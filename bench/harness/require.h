@@ -8,8 +8,9 @@
 
 static inline void require(tags_status status)
 {
-    if (status != TAGS_OK)
+    if (status != TAGS_OK) {
         fail("%s", tags_message());
+    }
 }
 
 #endif

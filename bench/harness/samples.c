@@ -18,8 +18,9 @@ static struct {
 void samples_create(void)
 {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
+    if (shared == MAP_FAILED) {
         fail("out of memory");
+    }
 }
 
 void samples_clear(void)
@@ -40,8 +41,9 @@ void record_rate(const char *workload, struct sample sample)
 
 void record_figure(const char *workload, struct sample sample, double value, const char *unit)
 {
-    if (shared->count == CAPACITY)
+    if (shared->count == CAPACITY) {
         fail("too many samples");
+    }
     sample.workload = workload;
     sample.value = value;
     sample.unit = unit;
@@ -52,8 +54,9 @@ struct sample latest_sample(const char *workload, const char *engine)
 {
     for (size_t i = shared->count; i-- > 0;) {
         const struct sample *sample = &shared->samples[i];
-        if (strcmp(sample->workload, workload) == 0 && strcmp(sample->engine, engine) == 0)
+        if (strcmp(sample->workload, workload) == 0 && strcmp(sample->engine, engine) == 0) {
             return *sample;
+        }
     }
     fail("%s has not run %s", engine, workload);
 }

@@ -61,13 +61,15 @@ static int64_t anonymous_memory(pid_t process)
     char line[256];
     snprintf(line, sizeof line, "/proc/%d/status", process);
     FILE *status = fopen(line, "r");
-    if (status == NULL)
+    if (status == NULL) {
         return 0;
+    }
     static const char field[] = "RssAnon:";
     int64_t kibibytes = 0;
     while (fgets(line, sizeof line, status) != NULL) {
-        if (strncmp(line, field, strlen(field)) == 0)
+        if (strncmp(line, field, strlen(field)) == 0) {
             kibibytes = strtoll(line + strlen(field), NULL, 10);
+        }
     }
     fclose(status);
     return kibibytes * 1024;
@@ -77,16 +79,18 @@ static void sample_memory(void)
 {
     int64_t peak = shared->peak_memory;
     int64_t now = anonymous_memory(shared->measured);
-    while (now > peak && !atomic_compare_exchange_weak(&shared->peak_memory, &peak, now))
+    while (now > peak && !atomic_compare_exchange_weak(&shared->peak_memory, &peak, now)) {
         continue;
+    }
 }
 
 static int add_disk_use(const char *path, const struct stat *file, int kind, struct FTW *place)
 {
     (void)path;
     (void)place;
-    if (kind == FTW_F)
+    if (kind == FTW_F) {
         disk_bytes += (double)file->st_blocks * 512;
+    }
     return 0;
 }
 
@@ -101,8 +105,9 @@ static int remove_entry(const char *path, const struct stat *file, int kind, str
 /* The sync keeps the file system's work on the removal out of the next trial. */
 static void remove_directory(void)
 {
-    if (nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) != 0)
+    if (nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) != 0) {
         fail("cannot remove %s: %s", directory, strerror(errno));
+    }
     int parent = open(options.directory, O_RDONLY | O_DIRECTORY);
     if (parent >= 0) {
         fsync(parent);
@@ -126,8 +131,9 @@ static int watch(pid_t child)
 {
     int status = -1;
     while (waitpid(child, &status, WNOHANG) == 0) {
-        if (interruption != 0)
+        if (interruption != 0) {
             kill(child, SIGKILL);
+        }
         sample_memory();
         sleep_ms(SAMPLE_MS);
     }
@@ -138,8 +144,9 @@ void trial_run(const char *engine, void (*body)(const void *argument), const voi
 {
     engine_name = engine;
     snprintf(directory, sizeof directory, "%s/tags-bench.XXXXXX", options.directory);
-    if (mkdtemp(directory) == NULL)
+    if (mkdtemp(directory) == NULL) {
         fail("cannot make a directory in %s: %s", options.directory, strerror(errno));
+    }
     snprintf(store_path, sizeof store_path, "%s/store", directory);
 
     handle_interruptions(note_interruption);
@@ -156,31 +163,38 @@ void trial_run(const char *engine, void (*body)(const void *argument), const voi
     remove_directory();
     handle_interruptions(SIG_DFL);
 
-    if (interruption != 0)
+    if (interruption != 0) {
         raise(interruption);
-    if (child < 0)
+    }
+    if (child < 0) {
         fail("cannot fork a process for %s", engine);
-    if (WIFSIGNALED(status))
+    }
+    if (WIFSIGNALED(status)) {
         fail("the trial of %s died: %s", engine, strsignal(WTERMSIG(status)));
-    if (status != 0)
+    }
+    if (status != 0) {
         fail("the trial of %s failed", engine);
+    }
 }
 
 void trials_repeat(void (*run)(uint32_t records))
 {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
+    if (shared == MAP_FAILED) {
         fail("out of memory");
+    }
     samples_create();
 
     bool show_progress = isatty(STDERR_FILENO);
-    if (show_progress)
+    if (show_progress) {
         fputs("warming up\n", stderr);
+    }
     run(options.records / 10);
     samples_clear();
     for (uint32_t number = 1; number <= options.runs; number++) {
-        if (show_progress)
+        if (show_progress) {
             fprintf(stderr, "run %u of %u\n", number, options.runs);
+        }
         run(options.records);
     }
 }
@@ -204,8 +218,9 @@ void trial_measure_daemon(pid_t daemon)
 void trial_warm_memory(uint64_t bytes)
 {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    if (memory == MAP_FAILED) {
         return;
+    }
     madvise(memory, bytes, MADV_HUGEPAGE);
     madvise(memory, bytes, MADV_POPULATE_WRITE);
     munmap(memory, bytes);
@@ -217,8 +232,9 @@ void trial_settle(void)
         double before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
         sleep_ms(SETTLE_MS);
         double busy_ms = (read_clock(CLOCK_PROCESS_CPUTIME_ID) - before) * 1000;
-        if (busy_ms < 0.02 * SETTLE_MS)
+        if (busy_ms < 0.02 * SETTLE_MS) {
             return;
+        }
     }
 }
 

@@ -43,8 +43,9 @@ static struct stopwatch begin_phase(struct dataset *data, char phase)
     random_order(data->order, data->records,
                  scramble((uint64_t)data->version << 8 | (uint8_t)phase));
     trial_settle();
-    if ((phase == 'w' || phase == 'p') && data->version == VERSION_FIRST)
+    if ((phase == 'w' || phase == 'p') && data->version == VERSION_FIRST) {
         trial_warm_memory((uint64_t)data->records * 2 * (KEY_SIZE + VALUE_SIZE));
+    }
     return stopwatch_start();
 }
 
@@ -52,16 +53,18 @@ static void check_record(const struct dataset *data, uint32_t record, uint32_t v
 {
     struct pair pair;
     pair_make(&pair, record, version);
-    if (!data->engine->check(&pair))
+    if (!data->engine->check(&pair)) {
         fail("%s gave a wrong answer for key %.*s", data->engine->name, KEY_SIZE, pair.key);
+    }
 }
 
 static struct sample end_writing_phase(const struct dataset *data, struct stopwatch start)
 {
     data->engine->sync();
     struct sample sample = stopwatch_stop(start, data->records);
-    for (uint32_t record = 0; record < data->records; record += data->records / SPOT_CHECKS + 1)
+    for (uint32_t record = 0; record < data->records; record += data->records / SPOT_CHECKS + 1) {
         check_record(data, record, data->version);
+    }
     return sample;
 }
 
@@ -69,8 +72,9 @@ static size_t fill_batch(const struct dataset *data, uint32_t first, struct pair
                          size_t capacity)
 {
     size_t count = data->records - first < capacity ? data->records - first : capacity;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         pair_make(&pairs[i], data->order[first + i], data->version);
+    }
     return count;
 }
 
@@ -82,13 +86,15 @@ static void run_shares(const struct dataset *data, unsigned threads, void *(*wor
     for (unsigned i = 0; i < threads; i++) {
         shares[i] = (struct share){data, (uint32_t)(records * i / threads),
                                    (uint32_t)(records * (i + 1) / threads)};
-        if (i == threads - 1)
+        if (i == threads - 1) {
             work(&shares[i]);
-        else if (pthread_create(&helpers[i], NULL, work, &shares[i]) != 0)
+        } else if (pthread_create(&helpers[i], NULL, work, &shares[i]) != 0) {
             fail("cannot start a thread");
+        }
     }
-    for (unsigned i = 0; i + 1 < threads; i++)
+    for (unsigned i = 0; i + 1 < threads; i++) {
         pthread_join(helpers[i], NULL);
+    }
 }
 
 struct sample phase_write(struct dataset *data, uint32_t version)
@@ -102,8 +108,9 @@ struct sample phase_write(struct dataset *data, uint32_t version)
         double before = wall_seconds();
         data->engine->write_batch(pairs, count);
         double seconds = wall_seconds() - before;
-        if (seconds > data->slowest_batch)
+        if (seconds > data->slowest_batch) {
             data->slowest_batch = seconds;
+        }
     }
     return end_writing_phase(data, start);
 }
@@ -130,8 +137,9 @@ struct sample phase_put(struct dataset *data, unsigned threads)
 static void *get_share(void *argument)
 {
     const struct share *share = argument;
-    for (uint32_t i = share->begin; i < share->end; i++)
+    for (uint32_t i = share->begin; i < share->end; i++) {
         check_record(share->data, share->data->order[i], share->data->version);
+    }
     return NULL;
 }
 
@@ -145,18 +153,21 @@ struct sample phase_get(struct dataset *data, unsigned threads)
 struct sample phase_get_missing(struct dataset *data)
 {
     struct stopwatch start = begin_phase(data, 'm');
-    for (uint32_t i = 0; i < data->records; i++)
+    for (uint32_t i = 0; i < data->records; i++) {
         check_record(data, data->records + data->order[i], VERSION_ABSENT);
+    }
     return stopwatch_stop(start, data->records);
 }
 
 static bool check_batch(const struct kv_engine *engine, const struct pair *pairs, size_t count)
 {
-    if (engine->check_batch != NULL)
+    if (engine->check_batch != NULL) {
         return engine->check_batch(pairs, count);
+    }
     for (size_t i = 0; i < count; i++) {
-        if (!engine->check(&pairs[i]))
+        if (!engine->check(&pairs[i])) {
             return false;
+        }
     }
     return true;
 }
@@ -166,8 +177,9 @@ struct sample phase_get_batch(struct dataset *data)
     struct pair pairs[READ_BATCH];
     struct stopwatch start = begin_phase(data, 'b');
     for (uint32_t first = 0; first < data->records; first += READ_BATCH) {
-        if (!check_batch(data->engine, pairs, fill_batch(data, first, pairs, READ_BATCH)))
+        if (!check_batch(data->engine, pairs, fill_batch(data, first, pairs, READ_BATCH))) {
             fail("%s gave a wrong answer in a batch", data->engine->name);
+        }
     }
     return stopwatch_stop(start, data->records);
 }

@@ -18,10 +18,12 @@ enum {
 static pid_t fork_writer(void)
 {
     pid_t writer = fork();
-    if (writer < 0)
+    if (writer < 0) {
         fail("cannot fork a writer");
-    if (writer == 0)
+    }
+    if (writer == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
     return writer;
 }
 
@@ -35,8 +37,9 @@ static void load_and_close(const struct kv_engine *engine, uint32_t records)
         _exit(0);
     }
     int status;
-    if (waitpid(writer, &status, 0) != writer || status != 0)
+    if (waitpid(writer, &status, 0) != writer || status != 0) {
         fail("the load of %s failed", engine->name);
+    }
 }
 
 /* Spares record 0, so that its value is known wherever the kill falls. */
@@ -45,8 +48,9 @@ static _Noreturn void overwrite_forever(const struct kv_engine *engine, uint32_t
     struct pair pairs[WRITE_BATCH];
     uint64_t state = 0;
     for (uint32_t version = VERSION_FIRST + 1;; version++) {
-        for (size_t i = 0; i < WRITE_BATCH; i++)
+        for (size_t i = 0; i < WRITE_BATCH; i++) {
             pair_make(&pairs[i], 1 + random_below(&state, records - 1), version);
+        }
         engine->write_batch(pairs, WRITE_BATCH);
     }
 }
@@ -62,8 +66,9 @@ static void overwrite_and_kill(const struct kv_engine *engine, uint32_t records)
     kill(writer, SIGKILL);
     int status;
     if (waitpid(writer, &status, 0) != writer || !WIFSIGNALED(status) ||
-        WTERMSIG(status) != SIGKILL)
+        WTERMSIG(status) != SIGKILL) {
         fail("the writer of %s failed before it was killed", engine->name);
+    }
 }
 
 static void time_open(const char *workload, const struct kv_engine *engine, uint32_t records)
@@ -72,8 +77,9 @@ static void time_open(const char *workload, const struct kv_engine *engine, uint
     pair_make(&pair, 0, VERSION_FIRST);
     struct stopwatch start = stopwatch_start();
     engine->open(trial_path(), &(struct setup){records, VALUE_SIZE, false, 0});
-    if (!engine->check(&pair))
+    if (!engine->check(&pair)) {
         fail("%s gave a wrong answer in %s", engine->name, workload);
+    }
     struct sample sample = stopwatch_stop(start, 1);
     record_figure(workload, sample, sample.seconds * 1000, "ms");
     engine->close();

@@ -41,8 +41,9 @@ static bool needed(const struct job *job, const char *workload, const char *figu
 static void record_file_size(const char *workload, struct sample sample, uint32_t records)
 {
     struct stat file;
-    if (stat(trial_path(), &file) != 0)
+    if (stat(trial_path(), &file) != 0) {
         fail("cannot find the size of %s", trial_path());
+    }
     double data_bytes = (double)records * (KEY_SIZE + VALUE_SIZE);
     record_figure(workload, sample, (double)file.st_size / data_bytes, "x the data");
 }
@@ -58,21 +59,26 @@ static void batched_trial(const void *argument)
         record_figure("load-memory", load, load.memory_bytes / (1 << 20), "MiB");
         record_figure("slowest-put", load, data.slowest_batch * 1000, "ms");
     }
-    if (needed(job, "get", "scale-get") || needed(job, "get", "two-readers"))
+    if (needed(job, "get", "scale-get") || needed(job, "get", "two-readers")) {
         record_rate("get", phase_get(&data, 1));
+    }
     if (is_ours(job) && workload_wanted("two-readers")) {
         struct sample two = phase_get(&data, 2);
         struct sample one = latest_sample("get", two.engine);
         record_figure("two-readers", two, two.ops_per_s / one.ops_per_s, "x one thread");
     }
-    if (workload_wanted("get-missing"))
+    if (workload_wanted("get-missing")) {
         record_rate("get-missing", phase_get_missing(&data));
-    if (workload_wanted("get-batch"))
+    }
+    if (workload_wanted("get-batch")) {
         record_rate("get-batch", phase_get_batch(&data));
-    if (needed(job, "overwrite", "scale-overwrite"))
+    }
+    if (needed(job, "overwrite", "scale-overwrite")) {
         record_rate("overwrite", phase_write(&data, VERSION_FIRST + 1));
-    if (needed(job, "delete", "scale-delete"))
+    }
+    if (needed(job, "delete", "scale-delete")) {
         record_rate("delete", phase_write(&data, VERSION_ABSENT));
+    }
     dataset_close(&data);
 }
 
@@ -107,8 +113,9 @@ static void churn_trial(const void *argument)
     const struct job *job = argument;
     struct dataset data = dataset_open(job->engine, job->records, false);
     struct sample last = phase_write(&data, VERSION_FIRST);
-    for (uint32_t round = 1; round <= OVERWRITE_ROUNDS; round++)
+    for (uint32_t round = 1; round <= OVERWRITE_ROUNDS; round++) {
         last = phase_write(&data, VERSION_FIRST + round);
+    }
     record_file_size("file-size-overwritten", last, job->records);
     dataset_close(&data);
 }
@@ -121,8 +128,9 @@ static void reopen_trial(const void *argument)
 
 static void record_scale(const char *figure, const char *workload, struct sample small)
 {
-    if (!workload_wanted(figure))
+    if (!workload_wanted(figure)) {
         return;
+    }
     struct sample full = latest_sample(workload, small.engine);
     record_figure(figure, full, small.ops_per_s / full.ops_per_s, "x the cost at a tenth");
 }
@@ -163,8 +171,10 @@ static void run_once(uint32_t records)
     for (size_t trial = 0; trial < COUNT(trials); trial++) {
         for (size_t i = 0; kv_engines[i] != NULL; i++) {
             struct job job = {kv_engines[i], records};
-            if (engine_runs(job.engine) && needed(&job, trials[trial].rates, trials[trial].figures))
+            if (engine_runs(job.engine) &&
+                needed(&job, trials[trial].rates, trials[trial].figures)) {
                 trial_run(job.engine->name, trials[trial].body, &job);
+            }
         }
     }
 }
