@@ -80,7 +80,6 @@ static void sample_memory(void)
     int64_t peak = shared->peak_memory;
     int64_t now = anonymous_memory(shared->measured);
     while (now > peak && !atomic_compare_exchange_weak(&shared->peak_memory, &peak, now)) {
-        continue;
     }
 }
 

@@ -96,7 +96,7 @@ tags_status tagkv_get(tagkv *db, tags_bytes key, void **value, size_t *size)
     *value = NULL;
     *size = 0;
     tagkv_txn txn;
-    tags_bytes stored;
+    tags_bytes stored = {0};
     tags_status status = tagkv_begin_read(db, &txn);
     if (status == TAGS_OK) {
         status = tagkv_txn_get(&txn, key, &stored);

@@ -119,7 +119,7 @@ static uint64_t find_in_chunk(struct buddy *buddy, uint64_t pages)
 
 static uint64_t alignment_of(uint64_t chunks)
 {
-    return min_u64(bit(order_of(chunks)), HUGE_PAGE_CHUNKS);
+    return clamp_u64(bit(order_of(chunks)), 1, HUGE_PAGE_CHUNKS);
 }
 
 static uint64_t find_chunks(struct view *view, uint64_t count, bool clean)
