@@ -144,6 +144,7 @@ static void wander(tagkv_txn *txn, model *keys, bool writing)
     tagkv_cursor *cursor = NULL;
     tagkv_pair pair;
     OK(tagkv_cursor_open(txn, &range, true, &cursor));
+    tagkv_cursor_expect(cursor, one_in(2) ? 0 : one_in(2) ? 3 : 100);
     long last = (long)universe_size - 1;
     long step = one_in(2) ? 1 : -1;
     long at = step > 0 ? -1 : last + 1;

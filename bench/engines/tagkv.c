@@ -101,6 +101,7 @@ static void scan_from(const char *key, size_t count, scan_visitor *visit)
     tagkv_pair pair;
     require(tagkv_begin_read(db, &txn));
     require(tagkv_cursor_open(&txn, &(tagkv_range){.from = {key, KEY_SIZE}}, true, &cursor));
+    tagkv_cursor_expect(cursor, count);
     tags_status status = TAGS_OK;
     while (count-- > 0 && (status = tagkv_cursor_next(cursor, &pair)) == TAGS_OK) {
         visit_pairs(&pair, 1, visit);

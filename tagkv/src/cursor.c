@@ -15,6 +15,7 @@ enum place {
 struct tagkv_cursor {
     tagkv_txn *txn;
     bool with_values;
+    size_t expected;
     tags_bytes low;  /* the least key in range */
     tags_bytes high; /* the least beyond it; `data` is NULL if there is none */
     enum place place;
@@ -113,6 +114,11 @@ tags_status tagkv_cursor_open(tagkv_txn *txn, const tagkv_range *range, bool wit
     return TAGS_OK;
 }
 
+void tagkv_cursor_expect(tagkv_cursor *cursor, size_t count)
+{
+    cursor->expected = count;
+}
+
 void tagkv_cursor_close(tagkv_cursor *cursor)
 {
     if (cursor != NULL) {
@@ -129,7 +135,9 @@ static tags_status aim(tagkv_cursor *cursor, tags_bytes key, bool backward, bool
     for (size_t i = 0; i < VIEW_TREES; i++) {
         struct lane *lane = &cursor->lanes[i];
         const tags_edge *pair = NULL;
-        TRY(lane_aim(&view->order, &view->roots[i], key, backward, lane));
+        /* Beside a stored tree, the few recent keys seldom fall within a scan. */
+        size_t expected = i > 0 && view->roots[0].count > 0 ? 1 : cursor->expected;
+        TRY(lane_aim(&view->order, &view->roots[i], key, backward, expected, lane));
         if (past && !backward) {
             TRY(lane_peek(&view->order, lane, &pair));
             lane->next += pair != NULL && key_compare(pair->label.name, key) == 0;

@@ -248,6 +248,10 @@ typedef struct tagkv_cursor tagkv_cursor;
 tags_status tagkv_cursor_open(tagkv_txn *txn, const tagkv_range *range, bool with_values,
                               tagkv_cursor **cursor);
 
+/* Says how many pairs will be read from each start, so that just those are fetched ahead. A hint.
+ */
+void tagkv_cursor_expect(tagkv_cursor *cursor, size_t count);
+
 /* Frees a cursor, before or after its transaction ends. Accepts NULL. */
 void tagkv_cursor_close(tagkv_cursor *cursor);
 

@@ -54,7 +54,7 @@ static tags_status count_backlog(const struct index *index, struct run *run, str
     TRY(backlog_sort(order, &index->backlog, NULL, 0, run));
     struct lane lane;
     const tags_edge *pair = NULL;
-    TRY(lane_aim(order, &index->root, (tags_bytes){"", 0}, false, &lane));
+    TRY(lane_aim(order, &index->root, (tags_bytes){"", 0}, false, SIZE_MAX, &lane));
     for (size_t i = 0; i < run->count; i++) {
         tags_bytes key;
         TRY(mark_key(order, run->marks[i], &key));

@@ -7,10 +7,11 @@ enum {
 };
 
 tags_status lane_aim(const struct order *order, const struct page *root, tags_bytes key,
-                     bool backward, struct lane *lane)
+                     bool backward, size_t expected, struct lane *lane)
 {
     lane->backward = backward;
     lane->ended = root->count == 0;
+    lane->expected = expected;
     lane->looked_up = 0;
     lane->next = 0;
     lane->count = 0;
@@ -27,7 +28,10 @@ tags_status lane_refill(const struct order *order, struct lane *lane)
     struct mark marks[MARK_WINDOW];
     size_t ahead = 0;
     TRY(path_turn(order, &lane->path, lane->backward, &ahead));
-    size_t width = smaller(FIRST_WIDTH + lane->looked_up / WIDTH_SHARE, MARK_WINDOW);
+    size_t width =
+        smaller(lane->looked_up < lane->expected ? lane->expected - lane->looked_up
+                                                 : FIRST_WIDTH + lane->looked_up / WIDTH_SHARE,
+                MARK_WINDOW);
     lane->ended = ahead == 0;
     lane->next = 0;
     lane->count = smaller(ahead, width);

@@ -8,6 +8,7 @@ struct lane {
     struct path path; /* past the window */
     bool backward;
     bool ended;
+    size_t expected;  /* how many pairs will probably be taken; 0 if that is not known */
     size_t looked_up; /* since it was aimed */
     size_t next;      /* raise it to pass the pair that lane_peek gave */
     size_t count;
@@ -17,7 +18,7 @@ struct lane {
 /* Stands just before the first key that is at least `key`; or, if its `data` is NULL, at the end.
  */
 tags_status lane_aim(const struct order *order, const struct page *root, tags_bytes key,
-                     bool backward, struct lane *lane);
+                     bool backward, size_t expected, struct lane *lane);
 
 tags_status lane_refill(const struct order *order, struct lane *lane);
 
