@@ -111,6 +111,11 @@ for cache in warm cold; do
     measure "salvage $cache" "$long_runs" "$cache" run_salvage
 done
 expect salvage "$("$tagkv" list "$work/copy" | wc -l)" "$lines"
-"$tagkv" list "$store" | grep -v '0$' | xargs "$tagkv" del "$store"
+awk -v lines="$lines" 'BEGIN {
+    print "begin"
+    for (i = 0; i < lines; i++)
+        if (i % 10 != 0) printf "del %016d\n", i
+    print "commit"
+}' | "$tagkv" shell "$store" >/dev/null
 measure 'compact, 90% deleted' "$long_runs" copy_store run_compact
 expect compact "$("$tagkv" list "$work/copy" | wc -l)" "$(((lines + 9) / 10))"
