@@ -21,6 +21,8 @@ ssize_t __real_pwrite(int fd, const void *bytes, size_t size, off_t offset);
 ssize_t __wrap_pwrite(int fd, const void *bytes, size_t size, off_t offset);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+static atomic_uint sync_count;
+
 static bool sync_fails(void)
 {
     if (atomic_fetch_sub(&syncs_until_failure, 1) != 1) {
@@ -38,6 +40,7 @@ int __wrap_posix_fallocate(int fd, off_t offset, off_t size)
 int __wrap_fdatasync(int fd)
 {
     usleep(sync_delay_us);
+    sync_count++;
     return sync_fails() ? -1 : __real_fdatasync(fd);
 }
 
@@ -202,9 +205,40 @@ TEST(test_slow_sync_never_takes_readers_back_in_time)
     OK(synced);
 }
 
+/* Returns how many syncs came between an abort and the end of the commit after it. */
+static unsigned abort_then_churn(void)
+{
+    tags_id snodes[3500];
+    tags_group *group = begin();
+    put(group, root, numbered(0), noise(0, MIB));
+    tags_abort(group);
+    unsigned before = sync_count;
+    group = begin();
+    for (size_t i = 0; i < COUNT(snodes); i++) {
+        snodes[i] = new_snode(group, TAGS_DEFAULT_MODE);
+    }
+    for (size_t i = 0; i < COUNT(snodes); i++) {
+        OK(tags_delete_snode(group, snodes[i]));
+    }
+    OK(tags_commit(group));
+    return sync_count - before;
+}
+
+TEST(test_zeroes_of_an_abort_are_synced_before_the_pool_or_the_journal_grows)
+{
+    reopen(RELAXED);
+    assert_true(abort_then_churn() > 0); /* the pool grows */
+    unsigned syncs = 0;
+    for (int i = 0; i < 4; i++) { /* the journal leaves its home */
+        syncs += abort_then_churn();
+    }
+    assert_true(syncs > 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
+        CASE(test_zeroes_of_an_abort_are_synced_before_the_pool_or_the_journal_grows),
         FAULT_CASE(test_writes_resume_when_the_disk_has_room_again),
         FAULT_CASE(test_deletes_work_on_a_full_disk_and_make_room),
         FAULT_CASE(test_store_on_a_full_disk_reopens_and_empties_by_thousands),

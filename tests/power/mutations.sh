@@ -4,6 +4,7 @@
 
 # ---- Each sync, left out ----
 # The one that ends upkeep_settle is not here. It serves statistics, and test_erasure.c pins it.
+# Nor is await_aborts, whose absence takes some 300,000 images to show: test_faults.c pins that.
 
 fault sync-of-a-commit commit/engine.c \
     'engine->flusher.relaxed ? TAGS_OK : flusher_wait(&engine->flusher, ticket)' 'TAGS_OK'

@@ -104,6 +104,27 @@ static unsigned choose_slot(struct journal *journal, uint64_t size)
     return chosen;
 }
 
+/*
+ * Recovery erases what an aborted group wrote only where the space is still free, and no checksum
+ * vouches for the unused part of a segment or of the pool. So before a record gives space to those
+ * two, the zeroes of earlier aborts must be durable.
+ */
+static tags_status await_aborts(const struct journal *journal)
+{
+    struct flusher *flusher = journal->checkpointer->flusher;
+    return flusher_wait(flusher, flusher->owed);
+}
+
+static bool pool_grew_after_an_abort(const struct journal *journal)
+{
+    const struct flusher *flusher = journal->checkpointer->flusher;
+    struct view *now = &journal->heap->view;
+    struct view before = {.pager = now->pager, .version = now->pager->group_start};
+    const uint64_t word = WORD_OF(struct pool_root, total_pages);
+    return flusher->owed > flusher->finished &&
+           pager_word(now, ROOT_POOL, word) != pager_word(&before, ROOT_POOL, word);
+}
+
 /* A new segment is allocated as part of the group whose record will be the first in it. */
 static tags_status take_segment(struct journal *journal, uint64_t size, unsigned *slot,
                                 struct range *segment)
@@ -130,6 +151,7 @@ static tags_status take_segment(struct journal *journal, uint64_t size, unsigned
     *pager_edit_word(view, ROOT_SEGMENTS, *slot) = pages << 32 | first;
     *segment = (struct range){first * PAGE_BYTES, (first + pages) * PAGE_BYTES};
     TRY(view->status);
+    TRY(await_aborts(journal));
     return leases_cover(journal->leases, *segment);
 }
 
@@ -188,6 +210,9 @@ tags_status journal_append(struct journal *journal, const struct spans *spans, v
     struct device *device = view->pager->device;
     if (!fits(journal, record_bound(view->pager, spans))) {
         TRY(make_room(journal, spans));
+    }
+    if (pool_grew_after_an_abort(journal)) {
+        TRY(await_aborts(journal));
     }
     uint64_t chunks = chunks_count(view);
     TRY(view->status);
