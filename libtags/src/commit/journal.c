@@ -48,10 +48,10 @@ static void free_segment(struct view *view, unsigned slot)
     *pager_edit_word(view, ROOT_SEGMENTS, slot) = 0;
 }
 
-void journal_trim(struct journal *journal)
+/* With `keep`, spares those of the size that the next will have. */
+static void free_passed_segments(struct journal *journal, bool keep)
 {
     struct view *view = &journal->heap->view;
-    bool keep = !journal->closing && !journal->heap->buddy.cramped;
     for (unsigned slot = 0; slot < MAX_SEGMENTS; slot++) {
         struct range segment = segment_at(view, slot);
         if (segment.end != 0 && is_passed(journal, slot) &&
@@ -59,6 +59,11 @@ void journal_trim(struct journal *journal)
             free_segment(view, slot);
         }
     }
+}
+
+void journal_trim(struct journal *journal)
+{
+    free_passed_segments(journal, !journal->closing && !journal->heap->buddy.cramped);
 }
 
 tags_status journal_restart(struct journal *journal, bool end_leases)
@@ -72,14 +77,9 @@ tags_status journal_restart(struct journal *journal, bool end_leases)
 
 tags_status journal_shed(struct journal *journal)
 {
-    struct view *view = &journal->heap->view;
     TRY(journal_restart(journal, false));
-    for (unsigned slot = 0; slot < MAX_SEGMENTS; slot++) {
-        if (segment_at(view, slot).end != 0) {
-            free_segment(view, slot);
-        }
-    }
-    return view->status;
+    free_passed_segments(journal, false);
+    return journal->heap->view.status;
 }
 
 static bool fits(const struct journal *journal, uint64_t size)

@@ -51,7 +51,7 @@ static void *map_from_file(struct scratch *scratch, uint64_t size)
 
 static struct arena *add_arena(struct scratch *scratch)
 {
-    if (scratch->total >= FIRST_ARENA_BYTES) { /* a small group need not ask */
+    if (scratch->total == FIRST_ARENA_BYTES) { /* once, and not for a small group */
         scratch->budget = min_u64(scratch->budget, memory_limit() / 4);
     }
     struct arena *arena = malloc(sizeof *arena);
