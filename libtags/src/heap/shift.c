@@ -33,7 +33,7 @@ static int by_line(const void *a, const void *b)
 {
     const struct free_run *left = a;
     const struct free_run *right = b;
-    return (left->line > right->line) - (left->line < right->line);
+    return compare_u64(left->line, right->line);
 }
 
 static bool are_buddies(struct free_run low, struct free_run high)

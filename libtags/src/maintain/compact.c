@@ -159,9 +159,7 @@ static void move_node(struct compaction *job, const struct place *source, uint64
 
 static int by_offset(const void *a, const void *b)
 {
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 /* Takes the nodes in the order in which they lie, so that a file's blocks stay in theirs. */
