@@ -94,6 +94,9 @@ tags_status tags_open(const char *path, const tags_options *options, tags_store 
 /* Makes every commit durable, and every deleted byte zero on the device. */
 tags_status tags_sync(tags_store *store);
 
+/* Makes every commit durable. It erases nothing, and so waits for no reader. */
+tags_status tags_flush(tags_store *store);
+
 /*
  * Syncs and frees the handle, which may be NULL. Only TAGS_IN_USE, for a group that has not
  * ended, leaves it open. Close its sessions first.
@@ -308,7 +311,7 @@ tags_status tags_delete_edge_type(tags_group *group, tags_type type);
 typedef struct tags_label {
     tags_type type;
     tags_bytes name; /* any bytes, matched exactly; `data` is NULL in a numbered label */
-    uint64_t number;
+    uint64_t number; /* in a named label, 0; in a veiled one, TAGS_VEILED */
 } tags_label;
 
 static inline tags_label tags_named(tags_type type, const void *name, size_t size)
@@ -321,6 +324,31 @@ static inline tags_label tags_numbered(tags_type type, uint64_t number)
 {
     tags_label label = {type, {NULL, 0}, number};
     return label;
+}
+
+/*
+ * A veil is 96 bits of a name's keyed hash, and lasts as long as the store and its copies do. A
+ * veiled label is the same label as the named one, with the same rank, but holds no byte of the
+ * name. So one s-node can refer to what another holds, and have nothing to erase when that goes.
+ */
+typedef struct tags_veil {
+    uint8_t bytes[12];
+} tags_veil;
+
+#define TAGS_VEILED UINT64_MAX
+
+/* `label` is named or veiled. Its type is part of what is hashed. */
+tags_veil tags_veil_of(const tags_group *group, tags_label label);
+
+static inline tags_label tags_veiled(tags_type type, const tags_veil *veil)
+{
+    tags_label label = {type, {veil, sizeof *veil}, TAGS_VEILED};
+    return label;
+}
+
+static inline bool tags_is_veiled(tags_label label)
+{
+    return label.name.data != NULL && label.number == TAGS_VEILED;
 }
 
 /*
@@ -348,6 +376,7 @@ tags_status tags_put_leaf(tags_group *group, tags_id source, tags_label label, u
 typedef struct tags_edge {
     tags_label label;
     bool found;
+    bool veiled; /* the edge was stored with a veiled label */
     tags_id dest;
     uint32_t magic;   /* the destination's */
     tags_bytes bytes; /* the destination's; empty for an s-node */
@@ -359,6 +388,13 @@ typedef struct tags_edge {
  * error. The lookups overlap their cache misses, so many in one call cost far less than one each.
  */
 tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count);
+
+/*
+ * The same, with a source for each edge. It gives each label as it is stored, and takes a source
+ * that may not be read, or whose key is gone, for one without edges.
+ */
+tags_status tags_follow_each(tags_group *group, const tags_id *sources, tags_edge *edges,
+                             size_t count);
 
 /*
  * The rank that an edge with this label has, or would have. It is a keyed hash, which lasts as long
@@ -383,6 +419,10 @@ typedef struct tags_change {
 
 /* Makes the changes in order, overlapping their cache misses. Any failure spoils the group. */
 tags_status tags_apply(tags_group *group, tags_id source, tags_change *changes, size_t count);
+
+/* The same, with a source for each change. */
+tags_status tags_apply_each(tags_group *group, const tags_id *sources, tags_change *changes,
+                            size_t count);
 
 /* ---- Listing ---- */
 
@@ -431,6 +471,13 @@ void tags_close_session(tags_session *session);
 
 tags_status tags_session_begin(tags_session *session, tags_group **group);
 tags_status tags_session_begin_read(tags_session *session, tags_group **group);
+
+/*
+ * For a trusted layer that serves many sessions in one group of its own: whether the session has
+ * not ended, has `snode` for its root, and is allowed all of `access` to it.
+ */
+tags_status tags_session_permits(tags_session *session, tags_group *group, tags_id snode,
+                                 unsigned access);
 
 #pragma GCC visibility pop
 

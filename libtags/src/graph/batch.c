@@ -49,6 +49,15 @@ static size_t advance_together(tags_group *group, struct lookup *lookups, size_t
     return count;
 }
 
+static void describe_missing(tags_edge *edge)
+{
+    edge->found = false;
+    edge->veiled = false;
+    edge->dest = (tags_id){0};
+    edge->magic = 0;
+    edge->bytes = (tags_bytes){0};
+}
+
 static ALWAYS_INLINE tags_status follow(tags_group *group, tags_id source, tags_edge *edges,
                                         size_t count)
 {
@@ -71,10 +80,7 @@ static ALWAYS_INLINE tags_status follow(tags_group *group, tags_id source, tags_
             if (lookup_finish(group, &place, &lookups[i], &holder)) {
                 edge_describe(group, &holder, true, edge);
             } else {
-                edge->found = false;
-                edge->dest = (tags_id){0};
-                edge->magic = 0;
-                edge->bytes = (tags_bytes){0};
+                describe_missing(edge);
             }
         }
     }
@@ -91,6 +97,45 @@ __attribute__((flatten)) static tags_status follow_one(tags_group *group, tags_i
 tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, size_t count)
 {
     return count == 1 ? follow_one(group, source, edges) : follow(group, source, edges, count);
+}
+
+/* Finds a source's table, which is none if the source is shut. */
+static tags_status open_table(tags_group *group, tags_id source, struct place *place,
+                              uint64_t *table)
+{
+    tags_status status = resolve_vertex(group, source, TAGS_READ, place);
+    *table = status == TAGS_OK ? vertex_table(group->view, place->line) : 0;
+    return status == TAGS_DENIED ? TAGS_OK : status;
+}
+
+tags_status tags_follow_each(tags_group *group, const tags_id *sources, tags_edge *edges,
+                             size_t count)
+{
+    TRY(group_enter(group, false));
+    struct place places[WINDOW];
+    struct lookup lookups[WINDOW];
+    uint64_t candidates[WINDOW];
+    for (size_t first = 0; first < count; first += WINDOW) {
+        size_t width = min_u64(count - first, WINDOW);
+        for (size_t i = 0; i < width; i++) {
+            uint64_t table = 0;
+            TRY(open_table(group, sources[first + i], &places[i], &table));
+            TRY(lookup_start(group, table, &edges[first + i].label, &lookups[i]));
+        }
+        prefetch_buckets(group, lookups, width);
+        advance_together(group, lookups, width, candidates);
+        for (size_t i = 0; i < width; i++) {
+            struct node holder;
+            tags_edge *edge = &edges[first + i];
+            if (lookup_finish(group, &places[i], &lookups[i], &holder)) {
+                edge->label = public_label(group, &holder.label);
+                edge_describe(group, &holder, true, edge);
+            } else {
+                describe_missing(edge);
+            }
+        }
+    }
+    return group->view->status;
 }
 
 uint64_t tags_rank(const tags_group *group, tags_label label)
@@ -159,44 +204,63 @@ static void prefetch_maps(struct view *view, const uint64_t *offsets, size_t cou
     burst_fire(&burst);
 }
 
+/* The sources of a batch: one for each change, or else one for all. */
+struct sources {
+    const tags_id *each;
+    struct place only;
+};
+
 struct window {
     tags_change *changes;
     size_t width;
+    const struct place *sources[WINDOW];
+    struct place places[WINDOW];
     struct lookup lookups[WINDOW];
 };
 
-static tags_status start_window(tags_group *group, const struct place *source, tags_change *changes,
-                                size_t count, struct window *window)
+static tags_status start_window(tags_group *group, const struct sources *sources,
+                                tags_change *changes, size_t first, size_t end,
+                                struct window *window)
 {
-    uint64_t table = vertex_table(group->view, source->line);
-    window->changes = changes;
-    window->width = min_u64(count, WINDOW);
+    uint64_t table = sources->each == NULL ? vertex_table(group->view, sources->only.line) : 0;
+    window->changes = changes + first;
+    window->width = min_u64(end - first, WINDOW);
     for (size_t i = 0; i < window->width; i++) {
-        TRY(changes[i].remove ? TAGS_OK : check_bytes(changes[i].bytes));
-        TRY(lookup_start(group, table, &changes[i].label, &window->lookups[i]));
+        const tags_change *change = &window->changes[i];
+        window->sources[i] = &sources->only;
+        if (sources->each != NULL) {
+            TRY(resolve_vertex(group, sources->each[first + i], TAGS_WRITE, &window->places[i]));
+            window->sources[i] = &window->places[i];
+            table = vertex_table(group->view, window->places[i].line);
+        }
+        TRY(change->remove ? TAGS_OK : check_bytes(change->bytes));
+        TRY(lookup_start(group, table, &change->label, &window->lookups[i]));
     }
     prefetch_buckets(group, window->lookups, window->width);
     return TAGS_OK;
 }
 
-/* After the table has changed shape. */
-static void aim_again(tags_group *group, const struct place *source, struct lookup *lookups,
-                      size_t count)
+/* After the table of the window's change `at` has changed shape. */
+static void aim_again(tags_group *group, struct window *window, size_t at)
 {
-    uint64_t table = vertex_table(group->view, source->line);
-    for (size_t i = 0; i < count; i++) {
-        lookup_aim(group, table, &lookups[i]);
-        lookup_advance(group, &lookups[i]);
+    uint64_t line = window->sources[at]->line;
+    uint64_t table = vertex_table(group->view, line);
+    for (size_t i = at + 1; i < window->width; i++) {
+        if (window->sources[i]->line == line) {
+            lookup_aim(group, table, &window->lookups[i]);
+            lookup_advance(group, &window->lookups[i]);
+        }
     }
 }
 
-/* Returns whether the table changed shape. */
-static bool finish_window(tags_group *group, const struct place *source, struct window *window)
+/* Returns whether any table changed shape. */
+static bool finish_window(tags_group *group, struct window *window)
 {
     /* What a lookup has read stays true until a change before it touches its segment. */
     uint64_t touched[4] = {0};
     bool reshaped = false;
     for (size_t i = 0; i < window->width && group->view->status == TAGS_OK; i++) {
+        const struct place *source = window->sources[i];
         struct lookup *lookup = &window->lookups[i];
         tags_change *change = &window->changes[i];
         uint64_t mark = lookup->probe.segment.line / RUN_LINES % 256;
@@ -211,7 +275,7 @@ static bool finish_window(tags_group *group, const struct place *source, struct 
         if ((change->found || !change->remove) &&
             edge_set(group, source, lookup, change->found ? &old : NULL,
                      change->remove ? NULL : &made)) {
-            aim_again(group, source, lookup + 1, window->width - i - 1);
+            aim_again(group, window, i);
             reshaped = true;
         }
     }
@@ -219,36 +283,44 @@ static bool finish_window(tags_group *group, const struct place *source, struct 
 }
 
 /* Each window's buckets are on their way while the window before it is applied. */
-static tags_status apply(tags_group *group, tags_id source, tags_change *changes, size_t count)
+static tags_status apply(tags_group *group, const struct sources *sources, tags_change *changes,
+                         size_t count)
 {
-    struct place place;
     struct window windows[2];
     uint64_t candidates[WINDOW];
-    TRY(resolve_vertex(group, source, TAGS_WRITE, &place));
-    TRY(start_window(group, &place, changes, count, &windows[0]));
+    TRY(start_window(group, sources, changes, 0, count, &windows[0]));
     bool reshaped = false;
     for (size_t first = 0; first < count && group->view->status == TAGS_OK; first += WINDOW) {
         struct window *window = &windows[first / WINDOW % 2];
         size_t next = first + window->width;
         if (reshaped) {
-            TRY(start_window(group, &place, window->changes, window->width, window));
+            TRY(start_window(group, sources, changes, first, next, window));
         }
         size_t found = advance_together(group, window->lookups, window->width, candidates);
-        TRY(start_window(group, &place, changes + next, count - next,
-                         &windows[(first / WINDOW + 1) % 2]));
+        TRY(start_window(group, sources, changes, next, count, &windows[(first / WINDOW + 1) % 2]));
         for (size_t i = 0; i < window->width; i++) {
             if (window->lookups[i].candidate == 0) {
                 table_prefetch_room(group->view, &window->lookups[i].probe);
             }
         }
         prefetch_maps(group->view, candidates, found);
-        reshaped = finish_window(group, &place, window);
+        reshaped = finish_window(group, window);
     }
     return TAGS_OK;
 }
 
 tags_status tags_apply(tags_group *group, tags_id source, tags_change *changes, size_t count)
 {
+    struct sources sources = {0};
     TRY(group_enter(group, true));
-    return view_fail(group->view, apply(group, source, changes, count));
+    tags_status status = resolve_vertex(group, source, TAGS_WRITE, &sources.only);
+    return view_fail(group->view,
+                     status != TAGS_OK ? status : apply(group, &sources, changes, count));
+}
+
+tags_status tags_apply_each(tags_group *group, const tags_id *sources, tags_change *changes,
+                            size_t count)
+{
+    TRY(group_enter(group, true));
+    return view_fail(group->view, apply(group, &(struct sources){.each = sources}, changes, count));
 }

@@ -9,8 +9,45 @@
 uint64_t label_hash(const tags_group *group, const struct stored_label *label)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* spreads small numbers over the high bits */
-    uint64_t hash = keyed_hash(label->bytes, label->size, &group->store->engine.header.now);
+    uint64_t hash = 0;
+    if (is_veiled(label)) {
+        memcpy(&hash, label->bytes, sizeof hash);
+        return hash;
+    }
+    hash = keyed_hash(label->bytes, label->size, &group->store->engine.header.now);
     return hash + (label->type * UINT64_C(2) + label->named) * golden_ratio;
+}
+
+static tags_veil veil_of(const tags_group *group, const struct stored_label *label)
+{
+    tags_veil veil;
+    if (is_veiled(label)) {
+        memcpy(&veil, label->bytes, sizeof veil);
+        return veil;
+    }
+    uint64_t words[2] = {label_hash(group, label)};
+    words[1] = checksum(label->bytes, label->size, words[0]);
+    memcpy(&veil, words, sizeof veil);
+    return veil;
+}
+
+tags_veil tags_veil_of(const tags_group *group, tags_label label)
+{
+    uint64_t number = 0;
+    struct stored_label stored = stored_label_of(&label, &number);
+    return veil_of(group, &stored);
+}
+
+/* Whether one label is the veil of the other. */
+__attribute__((noinline)) static bool veils(const tags_group *group, const struct stored_label *a,
+                                            const struct stored_label *b)
+{
+    if (a->type != b->type || !(a->named ? is_veiled(b) : is_veiled(a) && b->named)) {
+        return false;
+    }
+    tags_veil one = veil_of(group, a);
+    tags_veil other = veil_of(group, b);
+    return memcmp(&one, &other, sizeof one) == 0;
 }
 
 tags_status edge_type_line(tags_group *group, tags_type type, uint64_t *line)
@@ -65,7 +102,8 @@ bool lookup_finish(tags_group *group, const struct place *source, struct lookup 
     }
     while (lookup->candidate != 0 &&
            node_load(group->view, address_of(source->snode, lookup->candidate), holder)) {
-        if (same_label(&holder->label, &lookup->label)) {
+        if (same_label(&holder->label, &lookup->label) ||
+            veils(group, &holder->label, &lookup->label)) {
             return true;
         }
         lookup_advance(group, lookup);
@@ -86,6 +124,7 @@ void edge_describe(tags_group *group, const struct node *holder, bool with_bytes
     struct node linked;
     const struct node *node = holder->role == ROLE_LEAF ? holder : &linked;
     edge->found = true;
+    edge->veiled = is_veiled(&holder->label);
     edge->dest = group_outward(group, dest);
     edge->magic = 0;
     edge->bytes = (tags_bytes){0};

@@ -28,8 +28,9 @@ tags_label public_label(tags_group *group, const struct stored_label *label);
 static inline struct stored_label stored_label_of(const tags_label *label, uint64_t *number)
 {
     if (label->name.data != NULL) {
+        bool veiled = label->number == TAGS_VEILED && label->name.size == sizeof(tags_veil);
         return (struct stored_label){label->name.data, (uint32_t)label->name.size,
-                                     (uint16_t)label->type, true};
+                                     (uint16_t)label->type, !veiled};
     }
     *number = label->number;
     return (struct stored_label){(const uint8_t *)number, highest_bit(label->number | 1) / 8 + 1,

@@ -77,6 +77,9 @@ tags_label public_label(tags_group *group, const struct stored_label *label)
     if (label->named) {
         return tags_named(recent->type, label->bytes, label->size);
     }
+    if (is_veiled(label)) {
+        return tags_veiled(recent->type, (const tags_veil *)label->bytes);
+    }
     uint64_t number = 0;
     memcpy(&number, label->bytes, min_u64(label->size, sizeof number));
     return tags_numbered(recent->type, number);

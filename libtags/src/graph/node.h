@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-/* A label as it is stored. A number is its little-endian bytes, without the high zeroes. */
+/*
+ * A label as it is stored. A number is its little-endian bytes, without the high zeroes. A veil is
+ * not `named`, and is told from a number by its size.
+ */
 struct stored_label {
     const uint8_t *bytes;
     uint32_t size;
@@ -44,6 +47,11 @@ static inline uint64_t offset_in(uint64_t address)
 static inline uint32_t snode_in(uint64_t address)
 {
     return (uint32_t)(address >> GRANULE_BITS);
+}
+
+static inline bool is_veiled(const struct stored_label *label)
+{
+    return !label->named && label->size == sizeof(tags_veil);
 }
 
 static inline bool same_label(const struct stored_label *a, const struct stored_label *b)

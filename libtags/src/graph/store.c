@@ -124,6 +124,12 @@ tags_status tags_sync(tags_store *store)
     return engine->device.writable ? upkeep_settle(&engine->upkeep, store->erase_wait_ms) : TAGS_OK;
 }
 
+tags_status tags_flush(tags_store *store)
+{
+    struct engine *engine = &store->engine;
+    return engine->device.writable ? flusher_catch_up(&engine->flusher) : TAGS_OK;
+}
+
 static tags_status close_store(tags_store *store, bool abandon)
 {
     if (store == NULL) {
@@ -188,4 +194,17 @@ tags_status tags_open_session(tags_store *store, tags_id root, unsigned access, 
     tags_abort(group);
     TRY(status);
     return session_create(store, root, access, idle_ms, session);
+}
+
+tags_status tags_session_permits(tags_session *session, tags_group *group, tags_id snode,
+                                 unsigned access)
+{
+    struct place place;
+    TRY(group_enter_as_owner(group, false));
+    TRY(session_touch(session));
+    if (session->store != group->store || !tags_same_id(session->root, snode) ||
+        (access & ~session->access) != 0) {
+        return fail_plainly(TAGS_DENIED, "the session does not allow this");
+    }
+    return resolve_snode(group, snode, access, &place);
 }
