@@ -1,62 +1,46 @@
-cmake_minimum_required(VERSION 3.20)
-project(Tags VERSION 0.1.0 LANGUAGES C CXX)
+cmake_minimum_required(VERSION 3.21)
+project(Tags VERSION 0.1.0 LANGUAGES C)
 
+# As part of another project, only the libraries are built, and that project's settings stay its own.
+include(CMakeDependentOption)
+option(TAGS_PROGRAMS "Build tagkv and tagfs, not only the libraries" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(TAGS_BENCH "Build tags-bench" ON TAGS_PROGRAMS OFF)
+cmake_dependent_option(TAGS_TESTS "Build the tests and examples" ON TAGS_PROGRAMS OFF)
+option(TAGS_INSTALL "Build the shared libraries and the manual, and install" ${PROJECT_IS_TOP_LEVEL})
 option(TAGS_WERROR "Treat warnings as errors" OFF)
-option(TAGS_BENCH "Build tags-bench" ON)
-option(TAGS_TESTS "Build the tests and examples" ON)
 set(TAGS_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
-if(NOT CMAKE_BUILD_TYPE)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
-
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_C_STANDARD_REQUIRED ON)
-set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-add_compile_definitions(_GNU_SOURCE)
-add_compile_options(
-    -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla
-    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
-if(TAGS_WERROR)
-    add_compile_options(-Werror)
-endif()
-
-# Executables link ${TAGS_MALLOC}. The libraries leave the choice of malloc to their users.
-if(TAGS_SANITIZE)
-    set(TAGS_MALLOC "") # sanitizers bring their own
-    add_compile_options(-fsanitize=${TAGS_SANITIZE} -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer -g -O1 -UNDEBUG)
-    add_link_options(-fsanitize=${TAGS_SANITIZE})
-    if(TAGS_SANITIZE MATCHES "thread")
-        add_compile_definitions(TAGS_THREAD_SANITIZER)
-        # GCC warns of every fence, since the sanitizer does not model them.
-        add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+if(PROJECT_IS_TOP_LEVEL)
+    if(NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
     endif()
-else()
-    find_library(TAGS_JEMALLOC jemalloc REQUIRED)
-    set(TAGS_MALLOC ${TAGS_JEMALLOC})
-    # For the commands: the shared library loads the C++ runtime, which would slow every start.
-    find_library(TAGS_JEMALLOC_ARCHIVE NAMES libjemalloc_pic.a libjemalloc.a REQUIRED)
-    set(TAGS_STATIC_MALLOC -Wl,--undefined=mallctl ${TAGS_JEMALLOC_ARCHIVE} m)
-    include(CheckIPOSupported)
-    check_ipo_supported(RESULT lto_works LANGUAGES C)
-    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ${lto_works})
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endif()
+if(TAGS_PROGRAMS)
+    enable_language(CXX) # to read LevelDB's files
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Library.cmake)
 
 find_package(Threads REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 
 add_subdirectory(libtags)
-add_subdirectory(cli)
+if(TAGS_PROGRAMS)
+    include(cmake/Malloc.cmake)
+    add_subdirectory(cli)
+    add_subdirectory(tagfs)
+endif()
 add_subdirectory(tagkv)
-add_subdirectory(tagfs)
 if(TAGS_BENCH)
     add_subdirectory(bench)
 endif()
 if(TAGS_TESTS)
+    # Dozens of small programs would each pay for it, and it hides calls from the linker's --wrap.
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
     enable_testing()
     add_subdirectory(tests)
     add_subdirectory(examples)

@@ -1,42 +1,36 @@
-find_path(TAGS_XXHASH_INCLUDE xxhash.h REQUIRED)
-find_library(TAGS_XXHASH xxhash REQUIRED)
-include(CheckLibraryExists)
-check_library_exists(${TAGS_XXHASH} XXH3_64bits_withSeed_dispatch "" TAGS_XXHASH_DISPATCH)
-
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-add_library(tags-objects OBJECT ${sources})
-target_include_directories(tags-objects PRIVATE include src ${TAGS_XXHASH_INCLUDE})
-target_link_libraries(tags-objects PRIVATE Threads::Threads OpenSSL::Crypto)
-set_target_properties(tags-objects PROPERTIES C_VISIBILITY_PRESET hidden)
+tags_add_public_library(tags ${sources})
+target_include_directories(tags-objects PRIVATE src)
 
 # The same mapped bytes are read as different structs over their life.
 target_compile_options(tags-objects PRIVATE -fno-strict-aliasing)
-
-if(TAGS_XXHASH_DISPATCH)
-    target_compile_definitions(tags-objects PRIVATE TAGS_XXHASH_DISPATCH)
-endif()
 
 if(TAGS_SANITIZE)
     # Small enough that the tests spill to the scratch file and evict frames.
     target_compile_definitions(tags-objects PRIVATE "SCRATCH_BUDGET=(256 * KIB)")
 endif()
 
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-    set(merge_options -flto -flinker-output=nolto-rel)
-else()
-    set_target_properties(tags-objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
-endif()
+# What libtags needs besides libcrypto. Each NAME has a NAME.h and a libNAME.
+set(plain_libraries xxhash)
 
-# The archive holds one object in which only the public names are global, so that no internal
-# name can clash with one of a program's own.
-add_custom_command(
-    OUTPUT tags.o
-    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${merge_options} -o tags.o
-            $<TARGET_OBJECTS:tags-objects>
-    COMMAND ${CMAKE_OBJCOPY} --localize-hidden tags.o
-    DEPENDS tags-objects $<TARGET_OBJECTS:tags-objects>
-    COMMAND_EXPAND_LISTS VERBATIM)
-add_library(tags STATIC tags.o)
-set_target_properties(tags PROPERTIES LINKER_LANGUAGE C)
-target_include_directories(tags PUBLIC include)
-target_link_libraries(tags PUBLIC Threads::Threads PRIVATE OpenSSL::Crypto ${TAGS_XXHASH})
+set(needs Threads::Threads OpenSSL::Crypto)
+foreach(library ${plain_libraries})
+    string(TOUPPER ${library} name)
+    find_path(TAGS_${name}_INCLUDE ${library}.h REQUIRED)
+    find_library(TAGS_${name} ${library} REQUIRED)
+    target_include_directories(tags-objects PRIVATE ${TAGS_${name}_INCLUDE})
+    # An installed Tags names the library, not the place where this machine keeps it.
+    list(APPEND needs $<BUILD_INTERFACE:${TAGS_${name}}> $<INSTALL_INTERFACE:${library}>)
+    list(APPEND library_files ${TAGS_${name}})
+endforeach()
+foreach(target tags-objects tags tags-shared tags-internal)
+    target_link_libraries(${target} PRIVATE ${needs})
+endforeach()
+set(TAGS_PLAIN_LIBRARIES ${plain_libraries} PARENT_SCOPE)
+set(TAGS_PLAIN_LIBRARY_FILES ${library_files} PARENT_SCOPE)
+
+include(CheckLibraryExists)
+check_library_exists(${TAGS_XXHASH} XXH3_64bits_withSeed_dispatch "" TAGS_XXHASH_DISPATCH)
+if(TAGS_XXHASH_DISPATCH)
+    target_compile_definitions(tags-objects PRIVATE TAGS_XXHASH_DISPATCH)
+endif()

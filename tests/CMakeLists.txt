@@ -35,11 +35,8 @@ add_test(NAME full-cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_full.sh $<T
 set_tests_properties(full-cli PROPERTIES SKIP_RETURN_CODE 77)
 target_link_options(test_raw PRIVATE LINKER:--wrap=pwrite)
 
-# Without link-time optimization, which would hide calls of malloc from --wrap.
-file(GLOB tagkv_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tagkv/src/*.c)
-add_executable(test_failures test_failures.c inject.c ${tagkv_sources})
+add_executable(test_failures test_failures.c inject.c)
 target_link_libraries(test_failures PRIVATE test-support tagkv)
-set_target_properties(test_failures PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
 foreach(call malloc calloc realloc strdup asprintf free mmap munmap pthread_create
         EVP_CIPHER_CTX_new RAND_priv_bytes open mkostemp linkat renameat2 fcntl fstat fstatvfs lseek
         pwrite posix_fallocate fallocate ftruncate fdatasync fsync getentropy)
@@ -70,11 +67,10 @@ endforeach()
 
 foreach(topic tenants tenants_model destroy)
     add_executable(test_${topic} test_${topic}.c tenants.c)
-    target_link_libraries(test_${topic} PRIVATE test-support tagkv)
+    target_link_libraries(test_${topic} PRIVATE test-support tagkv-internal)
     add_test(NAME ${topic} COMMAND test_${topic})
 endforeach()
-target_include_directories(test_destroy PRIVATE
-                           ${PROJECT_SOURCE_DIR}/tagkv/src ${PROJECT_SOURCE_DIR}/libtags/src)
+target_include_directories(test_destroy PRIVATE ${PROJECT_SOURCE_DIR}/libtags/src)
 target_link_libraries(test_destroy PRIVATE ${TAGS_XXHASH})
 if(IS_DIRECTORY /dev/shm) # they sync often, and test no disk
     set_tests_properties(tenants tenants_model destroy PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)

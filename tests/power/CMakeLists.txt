@@ -3,8 +3,6 @@ add_library(power-simulator OBJECT
             threads.c trial.c graph_edits.c graph_model.c graph_workload.c)
 target_include_directories(power-simulator PRIVATE ${TAGS_XXHASH_INCLUDE})
 target_link_libraries(power-simulator PUBLIC tags)
-# The linker can redirect only calls that are still undefined when it sees them.
-set_target_properties(power-simulator PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
 
 foreach(source calls.c threads.c)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
@@ -34,7 +32,7 @@ set_tests_properties(power power-ext4 PROPERTIES SKIP_RETURN_CODE 77)
 if(NOT TAGS_SANITIZE)
     # What mutate.sh needs to link the simulator to a library of its own making.
     string(JOIN "\n" arguments "$<JOIN:$<TARGET_OBJECTS:power-simulator>,\n>" ${wraps}
-           ${TAGS_XXHASH} ${OPENSSL_CRYPTO_LIBRARY} ${TAGS_MALLOC})
+           ${TAGS_PLAIN_LIBRARY_FILES} ${OPENSSL_CRYPTO_LIBRARY} ${TAGS_MALLOC})
     file(GENERATE OUTPUT link-arguments CONTENT "${arguments}\n")
     add_test(NAME power-mutations
              COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/mutate.sh ${PROJECT_BINARY_DIR} --quick)
@@ -51,7 +49,6 @@ function(add_simulator name library images sanitized_images)
     target_include_directories(${target} PRIVATE ${TAGS_XXHASH_INCLUDE})
     target_link_libraries(${target} PRIVATE ${library} ${TAGS_MALLOC})
     target_link_options(${target} PRIVATE ${wraps})
-    set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
     if(TAGS_SANITIZE)
         set(images ${sanitized_images})
     endif()
@@ -62,11 +59,9 @@ function(add_simulator name library images sanitized_images)
 endfunction()
 
 add_simulator(fs tagfs-model 10000 300)
-add_simulator(tenants tagkv 3000 300 tenants_model.c)
+add_simulator(tenants tagkv-internal 3000 300 tenants_model.c)
 if(NOT TAGS_SANITIZE) # this trial fails the sync of the file's name while zeroes are in the cache
     add_test(NAME power-failed-naming COMMAND test_power_tenants --seed 151 --images 1)
     set_tests_properties(power-failed-naming PROPERTIES SKIP_RETURN_CODE 77)
 endif()
-target_include_directories(test_power_tenants PRIVATE ${PROJECT_SOURCE_DIR}/tagkv/src)
-add_simulator(order tagkv 3000 300)
-target_include_directories(test_power_order PRIVATE ${PROJECT_SOURCE_DIR}/tagkv/src)
+add_simulator(order tagkv-internal 3000 300)
