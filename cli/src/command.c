@@ -202,6 +202,11 @@ static bool occupy_standard_streams(void)
 
 static exit_code parse_and_run(const application *program, int argc, char **argv)
 {
+    /* Only on its own: among other words it may be a key, as under xargs. */
+    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+        printf("%s %s\n", program->name, TAGS_RELEASE);
+        return EXIT_OK;
+    }
     size_t most_options = 1; /* one word can hold many letters */
     for (int i = 1; i < argc; i++) {
         most_options += argv[i][0] == '-' ? strlen(argv[i]) : 0;

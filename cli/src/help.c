@@ -59,6 +59,9 @@ void print_help(const application *program, const command *chosen)
     for (size_t i = 0; i < count; i++) {
         print_option(options[i]);
     }
+    if (chosen == NULL) {
+        print_option(&(command_option){"version", 0, NULL, "on its own: print the version"});
+    }
     print_option(
         &(command_option){"", 0, NULL, "end the options, so that an argument can start with -"});
     printf("\nExit status: %s\n", program->exit_statuses);

@@ -47,7 +47,8 @@ static bool names_a_command(const char *word)
             return true;
         }
     }
-    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 ||
+           strcmp(word, "--version") == 0;
 }
 
 /* mount(8) runs `tagfs STORE MOUNTPOINT -o OPTIONS`, so that is short for `tagfs mount ...`. */
