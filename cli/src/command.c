@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/passphrase.h"
 #include "cli/report.h"
 #include "cli/signals.h"
 #include "help.h"
@@ -149,7 +150,9 @@ static bool bind_arguments(command_line *line, const command *chosen)
     call->store = line->operands[1];
     call->arguments = line->operands + 2;
     call->argument_count = line->operand_count - 2;
-    return true;
+    call->keyring = option_value(call, &keyring_option);
+    const char *file = option_value(call, &passphrase_option);
+    return file == NULL || passphrase_from_file(file, &call->passphrase);
 }
 
 static exit_code dispatch(command_line *line)

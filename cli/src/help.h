@@ -5,10 +5,12 @@
 #include "cli/command.h"
 
 enum {
-    MAX_OPTIONS = 64
+    MAX_OPTIONS = 128
 };
 
 extern const command_option wait_option;
+extern const command_option passphrase_option;
+extern const command_option keyring_option;
 extern const command_option help_option;
 
 /* Lists, once each, the options of one command, or of all if `chosen` is NULL. */

@@ -1,5 +1,6 @@
 /* Opening and closing the store that a command line names. */
 #include "cli/maintenance.h"
+#include "cli/passphrase.h"
 #include "cli/report.h"
 
 tags_options store_options(const invocation *call)
@@ -7,6 +8,12 @@ tags_options store_options(const invocation *call)
     tags_options options = TAGS_OPTIONS_INIT;
     options.lock_wait_ms = call->wait_ms;
     options.application = call->application->name;
+    options.passphrase = call->passphrase;
+    options.keyring = call->keyring;
+    options.passphrase_cost = passphrase_cost();
+    if (options.passphrase.data == NULL && tags_is_encrypted(call->store)) {
+        options.passphrase = passphrase_ask(call->store);
+    }
     return options;
 }
 

@@ -24,8 +24,8 @@ static tags_status count_files(tags_store *store, stats_row *rows)
 }
 
 static const command *const commands[] = {
-    &mount_command,  &stats_command,   &init_command,    &check_command,
-    &backup_command, &compact_command, &salvage_command, NULL,
+    &mount_command,   &stats_command,   &init_command,  &check_command, &backup_command,
+    &compact_command, &salvage_command, &rekey_command, NULL,
 };
 
 static const application program = {

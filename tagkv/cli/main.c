@@ -108,9 +108,10 @@ int main(int argc, char **argv)
     compact = compact_command;
     compact.run = command_compact;
     static const command *const commands[] = {
-        &put_command,   &get_command,    &del_command, &list_command,    &load_command,
-        &dump_command,  &shell_command,  &ns_command,  &stats,           &init_command,
-        &check_command, &backup_command, &compact,     &salvage_command, NULL,
+        &put_command,  &get_command,     &del_command,   &list_command,
+        &load_command, &dump_command,    &shell_command, &ns_command,
+        &stats,        &init_command,    &check_command, &backup_command,
+        &compact,      &salvage_command, &rekey_command, NULL,
     };
     static const application program = {
         .name = TAGKV_APPLICATION,

@@ -10,7 +10,10 @@ typedef enum exit_code {
     EXIT_ERROR = 2
 } exit_code;
 
-/* Commands that share an option point at the same one. Every command has --wait and --help. */
+/*
+ * Commands that share an option point at the same one. Every command has --wait, --passphrase-file,
+ * --keyring and --help.
+ */
 typedef struct command_option {
     const char *name;
     char letter;       /* or 0 */
@@ -31,10 +34,12 @@ typedef struct invocation {
     given_option *options; /* in order, with any repeats */
     size_t option_count;
     uint32_t wait_ms;
+    tags_bytes passphrase; /* from --passphrase-file; `data` is NULL without it */
+    const char *keyring;   /* or NULL */
 } invocation;
 
 enum {
-    MAX_COMMAND_OPTIONS = 8,
+    MAX_COMMAND_OPTIONS = 24,
     MAX_STATS_ROWS = 16
 };
 
@@ -82,7 +87,10 @@ int application_run(const application *program, int argc, char **argv);
 /* The last value that was given to an option, or NULL if it was not given. */
 const char *option_value(const invocation *call, const command_option *option);
 
-/* Options for opening the store that the command line names. */
+/*
+ * Options for opening the store that the command line names. If that is encrypted and there was no
+ * --passphrase-file, it asks on the terminal, once in a process. Without an answer the open fails.
+ */
 tags_options store_options(const invocation *call);
 
 #endif

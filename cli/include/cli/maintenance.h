@@ -10,9 +10,30 @@ extern const command check_command;
 extern const command backup_command;
 extern const command compact_command;
 extern const command salvage_command;
+extern const command rekey_command;
 
 extern const command_option json_option;
 extern const command_option force_option;
+extern const command_option encrypt_option;
+
+/* For `init`: options that make a new store, encrypted if that is asked for. False after a report.
+ */
+bool creation_options(const invocation *call, tags_options *options);
+
+/* What `backup` is to write. */
+typedef struct backup_plan {
+    invocation
+        source; /* opens STORE. A passphrase and keyring that are meant for COPY are not in it */
+    const char *path;
+    unsigned flags;
+    tags_bytes passphrase; /* `data` is NULL unless a plain STORE is to get an encrypted COPY */
+    const char *keyring;
+} backup_plan;
+
+/* Reads --force, --encrypt, --passphrase-file and --keyring, and may prompt. False after a report.
+ */
+bool plan_backup(const invocation *call, backup_plan *plan);
+tags_status write_backup(tags_store *store, const backup_plan *plan);
 
 /* Returns NULL after reporting why. */
 tags_store *open_store(const invocation *call, bool read_only);

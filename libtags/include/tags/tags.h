@@ -49,9 +49,11 @@ typedef enum tags_status {
     TAGS_PENDING, /* all is durable, but a reader keeps deleted bytes from being zeroed */
     TAGS_FULL,    /* no room on the device; reads, and modest groups of deletes, still work */
     TAGS_NO_MEMORY,
-    TAGS_IO,          /* after a failed write or sync, the handle refuses further changes */
-    TAGS_DAMAGED,     /* a checksum or bound failed; the message says where */
-    TAGS_WRONG_FORMAT /* not a store, another application's, or an unknown format version */
+    TAGS_IO,           /* after a failed write or sync, the handle refuses further changes */
+    TAGS_DAMAGED,      /* a checksum or bound failed; the message says where */
+    TAGS_WRONG_FORMAT, /* not a store, another application's, or an unknown format version */
+    TAGS_LOCKED, /* the passphrase or the keyring is missing or wrong; the message says which */
+    TAGS_ERASED  /* in an old copy of an encrypted store: the s-node's key has been destroyed */
 } tags_status;
 
 /* Describes the calling thread's latest failure. Valid until that thread's next call. */
@@ -66,21 +68,33 @@ __attribute__((format(printf, 2, 3))) tags_status tags_fail(tags_status status, 
 
 typedef struct tags_store tags_store;
 
+/*
+ * Bytes that a call returns stay valid until the group ends, or until tags_release. They lie in the
+ * mapping; or, if the store is encrypted, in memory of the group's, which is wiped then.
+ */
+typedef struct tags_bytes {
+    const void *data;
+    size_t size;
+} tags_bytes;
+
 /* Start from TAGS_OPTIONS_INIT, which holds the defaults. */
 typedef struct tags_options {
-    uint32_t size;           /* of this struct, so that it can grow */
-    bool create;             /* make the store, with mode 0600, if the path does not exist */
-    bool read_only;          /* share the store with other readers, and never write to it */
-    bool relaxed;            /* commits survive a kill at once, and power loss within a second */
-    bool init;               /* with `create`: the store must be new, and may be a block device */
-    uint32_t lock_wait_ms;   /* how long to wait for another opener */
-    uint32_t erase_wait_ms;  /* how long tags_sync waits for readers */
-    const char *application; /* up to 15 bytes, recorded at creation and matched unless NULL */
+    uint32_t size;            /* of this struct, so that it can grow */
+    bool create;              /* make the store, with mode 0600, if the path does not exist */
+    bool read_only;           /* share the store with other readers, and never write to it */
+    bool relaxed;             /* commits survive a kill at once, and power loss within a second */
+    bool init;                /* with `create`: the store must be new, and may be a block device */
+    uint32_t lock_wait_ms;    /* how long to wait for another opener */
+    uint32_t erase_wait_ms;   /* how long tags_sync waits for readers */
+    const char *application;  /* up to 15 bytes, recorded at creation and matched unless NULL */
+    tags_bytes passphrase;    /* encrypts a new store, and opens an encrypted one; see Encryption */
+    const char *keyring;      /* NULL for the store's path and ".keys"; a block device needs one */
+    uint32_t passphrase_cost; /* of one that this handle sets: 2^cost KiB, up to 20. 0 means 17 */
 } tags_options;
 
 #define TAGS_OPTIONS_INIT                                                                          \
     {                                                                                              \
-        sizeof(tags_options), false, false, false, false, 10000, 2000, NULL                        \
+        sizeof(tags_options), false, false, false, false, 10000, 2000, NULL, {NULL, 0}, NULL, 0    \
     }
 
 /*
@@ -123,6 +137,10 @@ typedef struct tags_stats {
     uint64_t node_bytes;    /* nodes and edge labels, with their headers and padding */
     uint64_t index_bytes;   /* edge tables and allocator maps */
     uint64_t pending_bytes; /* deleted, and not yet free for reuse */
+    bool encrypted;
+    bool has_erased;           /* when it was opened, keys of its s-nodes may have been destroyed */
+    const char *keyring;       /* its path, or NULL. Both paths are valid while the store is open */
+    const char *keyring_owner; /* in a writer, the other store that the keyring serves; or NULL */
 } tags_stats;
 
 tags_status tags_get_stats(tags_store *store, tags_stats *stats);
@@ -203,6 +221,46 @@ tags_status tags_commit(tags_group *group);
 /* Ends a group, and any inside it, and erases what they wrote. Accepts NULL. */
 void tags_abort(tags_group *group);
 
+/*
+ * Says that no bytes which the group has returned are needed any more, so that a long scan of an
+ * encrypted store runs in bounded memory. In a plain store it does nothing.
+ */
+void tags_release(tags_group *group);
+
+/* ---- Encryption ---- */
+
+/*
+ * A store that is created with a passphrase has all its bytes and labels encrypted, each s-node's
+ * under a random key of its own. The keys lie in a second file, the keyring, which all copies of
+ * the store share. A passphrase or keyring for a plain store is TAGS_INVALID.
+ *
+ * Deleting an s-node that has TAGS_SECURE destroys its key, by the time that tags_sync or
+ * tags_close succeeds. In older copies that s-node is then erased: to read or write its contents is
+ * TAGS_ERASED, which spoils no group. It can still be dropped, and be asked for its tags_info.
+ *
+ * Only the keyring's own store destroys keys. A copy that is written beside it (`keyring_owner` in
+ * tags_stats) puts that off until the other is gone, and tags_sync says so with TAGS_PENDING.
+ */
+
+/* Whether the file is an encrypted store. It takes no lock, and any failure gives false. */
+bool tags_is_encrypted(const char *path);
+
+/*
+ * Replaces the master key and the passphrase, and overwrites all that the old ones protected in the
+ * keyring. Old copies of the store open with the new passphrase. After a crash, one of the two
+ * works.
+ */
+tags_status tags_rekey(tags_store *store, tags_bytes passphrase);
+
+/* As tags_backup, from a plain store to an encrypted one. The keyring must be new, and may be NULL.
+ */
+tags_status tags_backup_encrypted(tags_store *store, const char *path, unsigned flags,
+                                  tags_bytes passphrase, const char *keyring);
+
+/* Records that the caller has dropped every erased s-node. Once committed, `has_erased` is false.
+ */
+tags_status tags_erased_dropped(tags_group *group);
+
 /* ---- Nodes ---- */
 
 /*
@@ -218,12 +276,6 @@ static inline bool tags_same_id(tags_id a, tags_id b)
 {
     return a.address == b.address && a.generation == b.generation;
 }
-
-/* Bytes that a call returns lie in the mapping, and stay valid until the group ends. */
-typedef struct tags_bytes {
-    const void *data;
-    size_t size;
-} tags_bytes;
 
 /* `magic` is the caller's type for the node. Unless it is 0, the bytes are aligned to 8. */
 tags_status tags_create_node(tags_group *group, tags_id snode, uint32_t magic, tags_bytes bytes,
@@ -289,6 +341,7 @@ typedef struct tags_info {
     uint64_t nodes; /* of an s-node, leaves included */
     uint64_t bytes; /* of an s-node: the bytes of those nodes, and the names of their edges and its
                        own */
+    bool erased;    /* of an s-node: its key has been destroyed, and its counts may be stale */
 } tags_info;
 
 /* Without TAGS_READ, a node is refused and an s-node tells only its mode. */
