@@ -444,7 +444,8 @@ tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, siz
 
 /*
  * The same, with a source for each edge. It gives each label as it is stored, and takes a source
- * that may not be read, or whose key is gone, for one without edges.
+ * that may not be read, or whose key is gone, for one without edges. `magic` and `bytes` are filled
+ * in only for a leaf of up to 4,096 bytes. Otherwise `bytes.data` is NULL.
  */
 tags_status tags_follow_each(tags_group *group, const tags_id *sources, tags_edge *edges,
                              size_t count);

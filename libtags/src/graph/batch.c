@@ -99,6 +99,13 @@ tags_status tags_follow(tags_group *group, tags_id source, tags_edge *edges, siz
     return count == 1 ? follow_one(group, source, edges) : follow(group, source, edges, count);
 }
 
+/* Gives the label, and the bytes if loading the holder has checked them already. */
+static void describe_briefly(tags_group *group, const struct node *holder, tags_edge *edge)
+{
+    edge->label = public_label(group, &holder->label);
+    edge_describe(group, holder, holder->role == ROLE_LEAF && holder->size <= PAGE_BYTES, edge);
+}
+
 /* Finds a source's table, which is none if the source is shut. */
 static tags_status open_table(tags_group *group, tags_id source, struct place *place,
                               uint64_t *table)
@@ -128,8 +135,7 @@ tags_status tags_follow_each(tags_group *group, const tags_id *sources, tags_edg
             struct node holder;
             tags_edge *edge = &edges[first + i];
             if (lookup_finish(group, &places[i], &lookups[i], &holder)) {
-                edge->label = public_label(group, &holder.label);
-                edge_describe(group, &holder, true, edge);
+                describe_briefly(group, &holder, edge);
             } else {
                 describe_missing(edge);
             }
@@ -152,9 +158,7 @@ static void finish_by_rank(tags_group *group, const struct place *source, struct
     while (lookup->candidate != 0 &&
            node_load(group->view, address_of(source->snode, lookup->candidate), &holder)) {
         if (label_hash(group, &holder.label) >> RANK_SHIFT == edge->rank) {
-            bool checked = holder.role == ROLE_LEAF && holder.size <= PAGE_BYTES;
-            edge->label = public_label(group, &holder.label);
-            edge_describe(group, &holder, checked, edge);
+            describe_briefly(group, &holder, edge);
             return;
         }
         lookup_advance(group, lookup);

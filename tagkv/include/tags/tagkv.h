@@ -7,6 +7,8 @@
  * A database may be shared by threads, under the rules that tags.h gives for stores and groups.
  * tags_message() describes every failure but two, which need no words: TAGS_NOT_FOUND for a key,
  * and TAGS_NO_MEMORY for tagkv's own handle or copy.
+ *
+ * privacy.h has the calls for personal data.
  */
 #ifndef TAGS_TAGKV_H
 #define TAGS_TAGKV_H
@@ -42,6 +44,9 @@ tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db
  * closed last, after every transaction has ended. End a handle's transactions before closing it.
  */
 tags_status tagkv_close(tagkv *db);
+
+/* Frees a namespace's handle, which may be NULL, and leaves the syncing to the owner's. */
+void tagkv_detach(tagkv *ns);
 
 /* As tagkv_close, but also removes the file if this handle created it. For a failed import. */
 tags_status tagkv_abandon(tagkv *db);
@@ -162,7 +167,12 @@ typedef struct tagkv_txn {
     tagkv *db;
     tags_group *group;
     struct tagkv_txn *origin;
+    struct tagkv_txn *outermost;
     struct tagkv_overlay *overlay;
+    struct tagkv_trail *trail;
+    const char *purpose;
+    uint64_t time_ms;
+    size_t trail_start;
     bool writing;
 } tagkv_txn;
 
@@ -174,6 +184,16 @@ tags_status tagkv_begin(tagkv *db, tagkv_txn *txn);
  * no writer waits for it, but what it can see is not zeroed until it ends.
  */
 tags_status tagkv_begin_read(tagkv *db, tagkv_txn *txn);
+
+/*
+ * Begins a savepoint in a writing transaction, which must stay where it is and cannot be used until
+ * `nested` ends. Committing `nested` makes its changes part of `txn`; aborting it undoes only
+ * those.
+ */
+tags_status tagkv_txn_nest(tagkv_txn *txn, tagkv_txn *nested);
+
+/* Says that no bytes returned so far are needed, so that an encrypted store can free its copies. */
+void tagkv_txn_release(tagkv_txn *txn);
 
 /*
  * Makes `joined` a view of the same transaction in the namespace of `ns`, a handle to the same
@@ -204,6 +224,9 @@ typedef struct tagkv_pair {
 
 /* Looks up each `key` and fills in the rest, far faster than one by one. Missing is no error. */
 tags_status tagkv_txn_get_many(tagkv_txn *txn, tagkv_pair *pairs, size_t count);
+
+/* Counts the keys of the transaction's namespace. */
+tags_status tagkv_txn_count(tagkv_txn *txn, uint64_t *keys);
 
 /*
  * Makes the changes in order; a quota judges their net effect. A call refused by a quota changes
