@@ -1,7 +1,7 @@
 /* The command `check`. */
 #include <inttypes.h>
-#include <stdio.h>
 
+#include "cli/console.h"
 #include "cli/maintenance.h"
 #include "cli/report.h"
 #include "findings.h"
@@ -14,8 +14,9 @@ static tags_status check(const invocation *call, tags_store *store, uint64_t *fi
     }
     tags_stats stats;
     if (status == TAGS_OK && tags_get_stats(store, &stats) == TAGS_OK) {
-        puts(stats.needs_recovery ? "sound; its writer crashed, and the next will finish erasing"
-                                  : "sound");
+        print("%s\n", stats.needs_recovery
+                          ? "sound; its writer crashed, and the next will finish erasing"
+                          : "sound");
     }
     return status;
 }
@@ -36,7 +37,7 @@ static exit_code run_check(const invocation *call)
         return close_store(store, status) ? EXIT_OK : EXIT_ERROR;
     }
     tags_close(store);
-    fflush(stdout);
+    print_flush();
     report("%s: damaged: %" PRIu64 " finding%s; '%s salvage' copies what is intact", call->store,
            findings, findings == 1 ? "" : "s", call->application->name);
     return EXIT_MISSING;

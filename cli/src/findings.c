@@ -1,8 +1,8 @@
 #include "findings.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "cli/console.h"
 #include "cli/escape.h"
 
 enum {
@@ -13,6 +13,6 @@ void print_finding(void *count, const char *finding)
 {
     char escaped[LONGEST_FINDING * ESCAPE_GROWTH];
     size_t size = escape(escaped, (tags_bytes){finding, strnlen(finding, LONGEST_FINDING)}, false);
-    printf("%.*s\n", (int)size, escaped);
+    print("%.*s\n", (int)size, escaped);
     ++*(uint64_t *)count;
 }

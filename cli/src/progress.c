@@ -6,12 +6,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/console.h"
+
 enum {
     INTERVAL_MS = 250
 };
 
-static int64_t next_ms;
-static int shown_width;
+static _Thread_local int64_t next_ms;
+static _Thread_local int shown_width;
 
 static bool is_due(void)
 {
@@ -29,19 +31,21 @@ static bool is_due(void)
 void progress_show(const char *verb, uint64_t count, const char *things, uint64_t done,
                    uint64_t total)
 {
-    if (!is_due() || !isatty(STDERR_FILENO)) {
+    if (!is_due() || !isatty(console_descriptor(STDERR_FILENO))) {
         return;
     }
-    shown_width = fprintf(stderr, "\r%s %" PRIu64 " %s", verb, count, things);
+    shown_width =
+        fprintf(console_stream(STDERR_FILENO), "\r%s %" PRIu64 " %s", verb, count, things);
     if (total > 0) {
-        shown_width += fprintf(stderr, " (%" PRIu64 "%%)", done * 100 / total);
+        shown_width +=
+            fprintf(console_stream(STDERR_FILENO), " (%" PRIu64 "%%)", done * 100 / total);
     }
 }
 
 void progress_clear(void)
 {
     if (shown_width > 0) {
-        fprintf(stderr, "\r%*s\r", shown_width, "");
+        fprintf(console_stream(STDERR_FILENO), "\r%*s\r", shown_width, "");
     }
     shown_width = 0;
 }

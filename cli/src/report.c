@@ -1,8 +1,10 @@
 #include "cli/report.h"
+#include "cli/console.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/escape.h"
 #include "cli/progress.h"
@@ -24,7 +26,7 @@ bool report(const char *format, ...)
     char escaped[MESSAGE_SIZE * ESCAPE_GROWTH];
     size_t size = escape(escaped, (tags_bytes){message, strlen(message)}, false);
     progress_clear();
-    fprintf(stderr, "%s: %.*s\n", program_name, (int)size, escaped);
+    fprintf(console_stream(STDERR_FILENO), "%s: %.*s\n", program_name, (int)size, escaped);
     return false;
 }
 

@@ -1,4 +1,5 @@
 #include "cli/signals.h"
+#include "cli/console.h"
 
 #include <signal.h>
 #include <string.h>
@@ -7,7 +8,12 @@
 #include "cli/command.h"
 #include "cli/report.h"
 
-static volatile sig_atomic_t interrupt;
+static atomic_int own_interrupt;
+
+static atomic_int *interrupt(void)
+{
+    return console_borrowed() != NULL ? &console_borrowed()->interrupt : &own_interrupt;
+}
 
 static void on_bus_error(int number)
 {
@@ -22,7 +28,7 @@ static void on_bus_error(int number)
 
 static void on_interrupt(int number)
 {
-    interrupt = number;
+    own_interrupt = number;
 }
 
 void signals_install(void)
@@ -34,6 +40,9 @@ void signals_install(void)
 void signals_defer_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    if (console_borrowed() != NULL) {
+        return; /* the signals are another process's, which passes them on */
+    }
     /* Without SA_RESTART, so that a read that waits for input returns. */
     struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
     sigemptyset(&action.sa_mask);
@@ -47,22 +56,22 @@ void signals_defer_interrupts(void)
 
 bool signals_interrupted(void)
 {
-    return interrupt != 0;
+    return *interrupt() != 0;
 }
 
 bool signals_dismiss_interrupt(void)
 {
-    if (interrupt != SIGINT) {
+    if (*interrupt() != SIGINT) {
         return false;
     }
-    interrupt = 0;
+    *interrupt() = 0;
     signals_defer_interrupts();
     return true;
 }
 
 void signals_deliver_interrupt(void)
 {
-    if (interrupt != 0) {
-        raise(interrupt);
+    if (console_borrowed() == NULL && own_interrupt != 0) {
+        raise(own_interrupt);
     }
 }

@@ -1,7 +1,7 @@
 /* The command `stats`. */
 #include <inttypes.h>
-#include <stdio.h>
 
+#include "cli/console.h"
 #include "cli/maintenance.h"
 
 const command_option json_option = {"json", 0, NULL, "print JSON"};
@@ -9,7 +9,7 @@ const command_option json_option = {"json", 0, NULL, "print JSON"};
 static void print_rows(const stats_row *rows, size_t count, bool json)
 {
     for (size_t i = 0; i < count && rows[i].name != NULL; i++) {
-        printf(json ? "\"%s\":%" PRIu64 "," : "%-15s %" PRIu64 "\n", rows[i].name, rows[i].number);
+        print(json ? "\"%s\":%" PRIu64 "," : "%-15s %" PRIu64 "\n", rows[i].name, rows[i].number);
     }
 }
 
@@ -20,11 +20,11 @@ static void print_stats(const stats_row *own_rows, const tags_stats *stats, bool
         {"index_bytes", stats->index_bytes},       {"pending_bytes", stats->pending_bytes},
         {"format_version", stats->format_version},
     };
-    fputs(json ? "{" : "", stdout);
+    print("%s", json ? "{" : "");
     print_rows(own_rows, MAX_STATS_ROWS, json);
     print_rows(rows, sizeof rows / sizeof *rows, json);
-    printf(json ? "\"%s\":%s}\n" : "%-15s %s\n", "needs_recovery",
-           stats->needs_recovery ? "true" : "false");
+    print(json ? "\"%s\":%s}\n" : "%-15s %s\n", "needs_recovery",
+          stats->needs_recovery ? "true" : "false");
 }
 
 static exit_code run_stats(const invocation *call)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/report.h"
 #include "cli/signals.h"
 
@@ -19,17 +20,18 @@ enum {
 
 bool input_open(input *in, const char *path)
 {
-    *in = (input){.name = "standard input", .descriptor = STDIN_FILENO, .longest_line = INT32_MAX};
+    int standard = console_descriptor(STDIN_FILENO);
+    *in = (input){.name = "standard input", .descriptor = standard, .longest_line = INT32_MAX};
     if (strcmp(path, "-") != 0) {
         in->name = path;
-        in->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        in->descriptor = console_open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
         if (in->descriptor < 0) {
             return report("cannot open %s: %s", path, strerror(errno));
         }
     }
     struct stat status;
     if (fstat(in->descriptor, &status) == 0) {
-        in->is_directory = S_ISDIR(status.st_mode) && in->descriptor != STDIN_FILENO;
+        in->is_directory = S_ISDIR(status.st_mode) && in->descriptor != standard;
         in->file_size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
     }
     return true;
@@ -37,7 +39,7 @@ bool input_open(input *in, const char *path)
 
 void input_close(input *in)
 {
-    if (in->descriptor != STDIN_FILENO) {
+    if (in->descriptor != console_descriptor(STDIN_FILENO)) {
         close(in->descriptor);
     }
     buffer_free(&in->held);
@@ -53,7 +55,9 @@ static bool read_more(input *in)
         if (signals_interrupted()) {
             return report("interrupted");
         }
+        console_begin_wait();
         size = read(in->descriptor, in->held.data + in->held.size, READ_SIZE);
+        console_end_wait();
     } while (size < 0 && errno == EINTR);
     if (size < 0) {
         return report("cannot read %s: %s", in->name, strerror(errno));

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/escape.h"
 #include "cli/report.h"
 
@@ -16,8 +17,9 @@ enum {
 output output_open(void)
 {
     struct stat status;
-    return (output){.is_terminal = isatty(STDOUT_FILENO),
-                    .is_file = fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode)};
+    int descriptor = console_descriptor(STDOUT_FILENO);
+    return (output){.is_terminal = isatty(descriptor),
+                    .is_file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)};
 }
 
 void output_text(output *out, tags_bytes text, bool keep_layout)
@@ -40,7 +42,8 @@ bool output_write(tags_bytes bytes)
     if (bytes.size == 0) {
         return true;
     }
-    if (fwrite(bytes.data, 1, bytes.size, stdout) != bytes.size || fflush(stdout) != 0) {
+    FILE *stream = console_stream(STDOUT_FILENO);
+    if (fwrite(bytes.data, 1, bytes.size, stream) != bytes.size || fflush(stream) != 0) {
         return report("cannot write to standard output: %s", strerror(errno));
     }
     return true;

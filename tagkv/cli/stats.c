@@ -1,6 +1,5 @@
 /* `tagkv stats`: of the whole store, or with --ns of one namespace. */
-#include <stdio.h>
-
+#include "cli/console.h"
 #include "cli/maintenance.h"
 #include "cli/report.h"
 #include "commands.h"
@@ -29,11 +28,11 @@ exit_code command_stats(const invocation *call)
     tagkv_namespace ns = {.keys = stats.keys, .bytes = stats.bytes, .settings = stats.settings};
     figure figures[FIGURE_COUNT];
     settings_describe(&ns, json, figures);
-    fputs(json ? "{" : "", stdout);
+    print("%s", json ? "{" : "");
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
-        printf(json ? "\"%s\":%s" : "%-15s %s\n", figures[i].name, figures[i].value);
+        print(json ? "\"%s\":%s" : "%-15s %s\n", figures[i].name, figures[i].value);
         if (json) {
-            fputs(i + 1 < FIGURE_COUNT ? "," : "}\n", stdout);
+            print("%s", i + 1 < FIGURE_COUNT ? "," : "}\n");
         }
     }
     return EXIT_OK;

@@ -9,7 +9,7 @@
 const command_option ns_option = {"ns", 0, "NAME", "work in this namespace, not in 'default'"};
 
 /* A command has one store open at a time. This is its owner's handle, while --ns is in effect. */
-static tagkv *owner;
+static _Thread_local tagkv *owner;
 
 bool namespace_succeeded(const invocation *call, tags_bytes name, tags_status status)
 {

@@ -19,7 +19,7 @@ void hex_encode(buffer *text, tags_bytes bytes, bool lower_case)
 /* OpenSSL's decoder makes a call for each digit, so its answers are kept. Others give -1. */
 static const int16_t *digit_values(void)
 {
-    static int16_t values[UINT8_MAX + 1];
+    static _Thread_local int16_t values[UINT8_MAX + 1];
     if (values[0] == 0) {
         for (int digit = 0; digit <= UINT8_MAX; digit++) {
             values[digit] = (int16_t)OPENSSL_hexchar2int((unsigned char)digit);

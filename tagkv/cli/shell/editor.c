@@ -5,8 +5,10 @@
 #include <langinfo.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <unistr.h>
 
+#include "cli/console.h"
 #include "cli/report.h"
 #include "cli/signals.h"
 #include "complete.h"
@@ -67,7 +69,8 @@ static unsigned char on_tab(EditLine *line, int key)
                      (tags_bytes){info->buffer + found.word_start, text.size - found.word_start},
                      &found);
     } else if (found.count > 1) {
-        fprintf(stderr, "\n%.*s", (int)found.listing.size, found.listing.data);
+        fprintf(console_stream(STDERR_FILENO), "\n%.*s", (int)found.listing.size,
+                found.listing.data);
     } else {
         action = CC_REFRESH_BEEP;
     }
@@ -91,7 +94,10 @@ editor *editor_open(session *shell)
         terminal->shell = shell;
         terminal->history = history_init();
         /* Prompts go to standard error, so that results alone can be sent to a file. */
-        terminal->line = el_init(program_name, stdin, stderr, stderr);
+        FILE *screen = console_stream(STDERR_FILENO);
+        int shown = console_descriptor(STDERR_FILENO);
+        terminal->line = el_init_fd(program_name, console_stream(STDIN_FILENO), screen, screen,
+                                    console_descriptor(STDIN_FILENO), shown, shown);
     }
     if (terminal == NULL || terminal->history == NULL || terminal->line == NULL) {
         editor_close(terminal);
@@ -130,10 +136,12 @@ input_result editor_read(editor *terminal, tags_bytes *line)
 {
     int size = 0;
     el_resize(terminal->line);
+    console_begin_wait();
     const char *text = el_gets(terminal->line, &size);
+    console_end_wait();
     int error = errno;
     if (signals_interrupted() || text == NULL) {
-        fputc('\n', stderr);
+        fputc('\n', console_stream(STDERR_FILENO));
         if (!signals_interrupted() && size < 0) {
             report("cannot read the terminal: %s", strerror(error));
         }

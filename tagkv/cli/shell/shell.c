@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/report.h"
 #include "cli/signals.h"
 #include "editor.h"
@@ -85,7 +86,8 @@ exit_code command_shell(const invocation *call)
     }
     signals_defer_interrupts();
     signal(SIGPIPE, SIG_IGN); /* dying of it would leave a transaction's bytes unerased */
-    bool is_terminal = isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+    bool is_terminal =
+        isatty(console_descriptor(STDIN_FILENO)) && isatty(console_descriptor(STDERR_FILENO));
     exit_code code = is_terminal ? run_terminal(&shell) : run_script(&shell);
     if (shell.in_transaction) {
         session_abort(&shell, "the shell ended before 'commit'");
