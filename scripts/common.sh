@@ -7,13 +7,22 @@ build_dir=${TAGS_BUILD_DIR:-build}
 jobs=$(nproc)
 
 build_packages=(
-    build-essential cmake pkg-config libxxhash-dev libssl-dev libjemalloc-dev libyajl-dev
+    build-essential cmake ninja-build pkg-config libxxhash-dev libssl-dev libjemalloc-dev libyajl-dev
     libunistring-dev libcmocka-dev libleveldb-dev libfuse3-dev fuse3
     libcsv-dev libsnappy-dev libedit-dev
 )
 
 say() {
     printf '\n== %s\n' "$*"
+}
+
+# takes_no_arguments "$@" <<<HELP
+takes_no_arguments() {
+    (($# > 0)) || return 0
+    case $1 in
+    -h | --help) cat && exit 0 ;;
+    *) cat >&2 && exit 2 ;;
+    esac
 }
 
 # Installs what the build needs, and the packages named, after saying which are missing.
@@ -54,12 +63,24 @@ choose_launcher() {
     fi
 }
 
-# configure FOLDER [CMAKE_OPTION...]
+# configure FOLDER [CMAKE_OPTION...]. A folder that exists keeps its generator.
 configure() {
+    if command -v ninja >/dev/null; then
+        local -x CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+    fi
     cmake -S . -B "$@" --log-level=WARNING >/dev/null
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
 }
 
 # build FOLDER [CMAKE_BUILD_OPTION...]
 build() {
-    cmake --build "$@" --parallel "$jobs" >/dev/null
+    quietly cmake --build "$@" --parallel "$jobs"
 }
