@@ -1,0 +1,34 @@
+# `cpack` makes a Debian package of each component. dpkg-shlibdeps finds the libraries they need.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME tags)
+set(CPACK_PACKAGE_CONTACT "The Tags authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "embedded store that erases what it deletes")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian-layout.cmake)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+set(library libtags${TAGS_ABI_VERSION})
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME ${library})
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The shared libraries libtags, a graph, and libtagkv, a key-value store.")
+
+list(TRANSFORM TAGS_PLAIN_LIBRARIES REPLACE ".+" "lib\\0-dev" OUTPUT_VARIABLE needs)
+list(JOIN needs ", " needs)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libtags-dev)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${library} (= ${PROJECT_VERSION}), libssl-dev, ${needs}")
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The headers and static libraries of libtags and libtagkv.")
+
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_NAME tags)
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS fuse3)
+set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION "The key-value command tagkv, and the file system tagfs.")
+
+include(CPack)
