@@ -1,5 +1,19 @@
 find_library(TAGS_CMOCKA cmocka REQUIRED)
 
+# Labels tests in which threads meet. Only these are built and run under the thread sanitizer.
+# The program of a test a-b is test_a_b, or else one of the commands.
+add_custom_target(threaded-tests)
+add_dependencies(threaded-tests tagkv-cli tagfs)
+function(label_threaded)
+    foreach(test ${ARGN})
+        set_property(TEST ${test} APPEND PROPERTY LABELS threads)
+        string(REPLACE - _ program test_${test})
+        if(TARGET ${program})
+            add_dependencies(threaded-tests ${program})
+        endif()
+    endforeach()
+endfunction()
+
 add_library(test-support STATIC support.c keys.c volume.c)
 target_link_libraries(test-support PUBLIC tags ${TAGS_CMOCKA} ${TAGS_MALLOC})
 
@@ -21,9 +35,12 @@ if(IS_DIRECTORY /dev/shm) # they write hundreds of small stores
     set_tests_properties(check salvage mend PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
 endif()
 
-if(TAGS_SANITIZE MATCHES "thread") # these start no thread; backup runs tags_check beside writers
-    set_tests_properties(check salvage mend PROPERTIES DISABLED ON)
-endif()
+# Between them these grow, shrink, spill, read ahead and recover a store.
+foreach(topic space compact crash salvage)
+    target_sources(test_${topic} PRIVATE large_pages.c)
+    target_link_options(test_${topic} PRIVATE
+                        LINKER:--wrap=sysconf,--wrap=mmap,--wrap=munmap,--wrap=madvise)
+endforeach()
 
 foreach(topic raw full)
     add_executable(test_${topic} test_${topic}.c)
@@ -77,6 +94,19 @@ if(IS_DIRECTORY /dev/shm) # they sync often, and test no disk
 endif()
 
 add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
+
+label_threaded(threads sessions groups store erasure faults backup compact tagkv order tenants destroy)
+# Started first, so that a run does not end with one of them alone.
+set_tests_properties(space failures cli PROPERTIES COST 10)
+
+if(NOT TAGS_SANITIZE)
+    add_test(NAME layers
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.sh $<TARGET_FILE:tagkv-cli>)
+    set_tests_properties(layers PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+endif()
+if(TAGS_INSTALL)
+    add_subdirectory(install)
+endif()
 add_subdirectory(io)
 add_subdirectory(power)
 add_subdirectory(mount)

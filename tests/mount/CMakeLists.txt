@@ -30,3 +30,6 @@ add_mount_test(data-secure env TAGFS_OPTIONS=secure $<TARGET_FILE:test_mount_dat
 foreach(topic ${scripts})
     add_mount_test(${topic} bash ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.sh)
 endforeach()
+
+label_threaded(mount-names mount-listings mount-data mount-data-secure mount-mounting mount-secure)
+set_tests_properties(mount-secure mount-mishaps PROPERTIES COST 10)

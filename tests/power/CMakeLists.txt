@@ -22,6 +22,7 @@ elseif(TAGS_SANITIZE)
 else()
     add_test(NAME power COMMAND test_power --images 10000)
 endif()
+label_threaded(power)
 
 add_executable(test_ext4 test_ext4.c secrets.c)
 target_link_libraries(test_ext4 PRIVATE test-support)
