@@ -11,6 +11,18 @@ build_packages=(
     libunistring-dev libcmocka-dev libleveldb-dev libfuse3-dev fuse3
     libcsv-dev libsnappy-dev libedit-dev
 )
+# shellcheck disable=SC2034 # the scripts use them
+{
+    test_packages=(
+        lmdb-utils rocksdb-tools jq wordnet-base e2fsprogs valgrind attr fio git procps xz-utils
+        file mandoc zsh
+    )
+    fuzz_packages=(clang libclang-rt-dev)
+    # With the optional peers, so that their benchmark drivers are checked too.
+    lint_packages=(
+        clang-format clang-tidy shellcheck jq librocksdb-dev liblmdb-dev libtkrzw-dev libsqlite3-dev
+    )
+}
 
 say() {
     printf '\n== %s\n' "$*"
