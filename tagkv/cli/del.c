@@ -43,8 +43,9 @@ static exit_code delete_arguments(const invocation *call, tagkv_change *changes)
             return EXIT_ERROR;
         }
     }
-    tagkv *db = store_open(call, STORE_WRITE);
-    if (db == NULL || !store_close(db, delete_keys(db, changes, count))) {
+    tenant opened;
+    if (!tenant_open(&opened, call, STORE_WRITE) ||
+        !tenant_close(&opened, delete_keys(opened.db, changes, count))) {
         return EXIT_ERROR;
     }
 
@@ -68,13 +69,13 @@ static bool delete_range(const invocation *call, const tagkv_range *range)
         (range->from.data != NULL && range->from.size == 0)) {
         return report("an empty --prefix or --from matches every key, so nothing was deleted");
     }
-    tagkv *db = store_open(call, STORE_WRITE);
-    if (db == NULL) {
+    tenant opened;
+    if (!tenant_open(&opened, call, STORE_WRITE)) {
         return false;
     }
     uint64_t deleted = 0;
-    tags_status status = tagkv_delete_range(db, range, &deleted);
-    if (!store_close(db, succeeded(status))) {
+    tags_status status = tagkv_delete_range(opened.db, range, &deleted);
+    if (!tenant_close(&opened, succeeded(status))) {
         return status == TAGS_FULL &&
                report("nothing was deleted; 'tagkv list' into 'xargs tagkv del' needs no room");
     }

@@ -1,4 +1,6 @@
 /* `tagkv dump`: one version of the store, in a format that `load` reads. */
+#include <inttypes.h>
+
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "commands.h"
@@ -78,6 +80,19 @@ static bool dump_store(dumper *dump, tagkv *db)
     return ok;
 }
 
+static bool is_all_that_was_meant(const invocation *call, tagkv *owner)
+{
+    if (option_value(call, &ns_option) != NULL) {
+        return true;
+    }
+    tagkv_stats stats;
+    return succeeded(tagkv_get_stats(owner, &stats)) &&
+           (stats.namespaces <= 1 ||
+            report("%s has %" PRIu64 " namespaces, and this would cover only one; choose it with "
+                   "--ns NAME or --ns default, or copy them all with 'tagkv backup'",
+                   call->store, stats.namespaces));
+}
+
 exit_code command_dump(const invocation *call)
 {
     dumper dump = {.chosen = format_choose(option_value(call, &format_option), ""),
@@ -86,8 +101,10 @@ exit_code command_dump(const invocation *call)
         return EXIT_ERROR;
     }
     dump.to.json = json_string_open(&dump.to.out.pending, dump.to.out.is_terminal);
-    tagkv *db = dump.to.json != NULL ? store_open(call, STORE_EXPORT) : NULL;
-    bool ok = db != NULL && store_close(db, dump_store(&dump, db));
+    tenant opened;
+    bool ok = dump.to.json != NULL && tenant_open(&opened, call, STORE_READ) &&
+              tenant_close(&opened, is_all_that_was_meant(call, opened.owner) &&
+                                        dump_store(&dump, opened.db));
     ok = output_close(&dump.to.out) && ok;
     json_string_close(dump.to.json);
     return ok ? EXIT_OK : EXIT_ERROR;

@@ -28,13 +28,13 @@ exit_code command_get(const invocation *call)
     if (!key_from_argument(call->arguments[0], &key)) {
         return EXIT_ERROR;
     }
-    tagkv *db = store_open(call, STORE_READ);
-    if (db == NULL) {
+    tenant opened;
+    if (!tenant_open(&opened, call, STORE_READ)) {
         return EXIT_ERROR;
     }
     output out = output_open();
     bool found = false;
-    bool ok = store_close(db, fetch(db, key, &out, &found));
+    bool ok = tenant_close(&opened, fetch(opened.db, key, &out, &found));
     if (!output_close(&out) || !ok) {
         return EXIT_ERROR;
     }

@@ -66,7 +66,7 @@ static bool gather_unsorted(listing *list, tagkv_txn *txn)
 static bool list_some(const invocation *call, listing *list)
 {
     workspace work = {.call = call};
-    tags_bytes name = workspace_named_by(call);
+    tags_bytes name = namespace_named_by(call);
     bool ok = list->is_sorted
                   ? workspace_read_in_order(&work, name) && sorted_gather(&list->sorted, &work)
                   : workspace_read(&work, name) && gather_unsorted(list, &work.txn);

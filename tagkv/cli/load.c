@@ -43,7 +43,7 @@ static bool follows_input(const loader *load)
 static tags_bytes destination(const loader *load)
 {
     return follows_input(load) ? buffer_bytes(&load->database)
-                               : workspace_named_by(load->work.call);
+                               : namespace_named_by(load->work.call);
 }
 
 /* Opening late keeps the store free until the input begins, and unmade if that is bad. */

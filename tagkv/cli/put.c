@@ -21,16 +21,16 @@ static tags_status put_as_asked(const invocation *call, tagkv *db, tags_bytes ke
 static exit_code put(const invocation *call, tags_bytes key, tags_bytes value)
 {
     bool replaces = option_value(call, &if_value_option) != NULL;
-    tagkv *db = store_open(call, replaces ? STORE_WRITE : STORE_CREATE);
-    if (db == NULL) {
+    tenant opened;
+    if (!tenant_open(&opened, call, replaces ? STORE_WRITE : STORE_CREATE)) {
         return EXIT_ERROR;
     }
-    tags_status status = put_as_asked(call, db, key, value);
+    tags_status status = put_as_asked(call, opened.db, key, value);
     bool declined = status == TAGS_EXISTS || status == TAGS_NOT_FOUND;
     if (declined) {
         report("%s: %s: '%s'", call->store, tags_message(), excerpt_of(key).text);
     }
-    if (!store_close(db, declined || succeeded(status))) {
+    if (!tenant_close(&opened, declined || succeeded(status))) {
         return EXIT_ERROR;
     }
     return declined ? EXIT_MISSING : EXIT_OK;

@@ -20,8 +20,9 @@ exit_code command_stats(const invocation *call)
         return stats_command.run(call);
     }
     tagkv_stats stats;
-    tagkv *db = store_open(call, STORE_READ);
-    if (db == NULL || !store_close(db, succeeded(tagkv_get_stats(db, &stats)))) {
+    tenant opened;
+    if (!tenant_open(&opened, call, STORE_READ) ||
+        !tenant_close(&opened, succeeded(tagkv_get_stats(opened.db, &stats)))) {
         return EXIT_ERROR;
     }
     bool json = option_value(call, &json_option) != NULL;

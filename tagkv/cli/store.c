@@ -1,15 +1,49 @@
 #include "store.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "cli/escape.h"
+#include "cli/maintenance.h"
 #include "cli/report.h"
+#include "formats/text.h"
 
 const command_option ns_option = {"ns", 0, "NAME", "work in this namespace, not in 'default'"};
 
-/* A command has one store open at a time. This is its owner's handle, while --ns is in effect. */
-static _Thread_local tagkv *owner;
+tags_status store_acquire(const invocation *call, store_access access, tagkv **owner)
+{
+    tags_options options;
+    *owner = NULL;
+    if (access != STORE_INIT) {
+        options = store_options(call);
+        options.read_only = access == STORE_READ;
+        options.create = access == STORE_CREATE;
+    } else if (!creation_options(call, &options)) {
+        return tags_fail(TAGS_INVALID, "%s was not made", call->store);
+    }
+    return tagkv_open(call->store, &options, owner);
+}
+
+tags_status store_release(tagkv *owner, bool keep)
+{
+    return keep ? tagkv_close(owner) : tagkv_abandon(owner);
+}
+
+tagkv *store_open(const invocation *call, store_access access)
+{
+    tagkv *owner = NULL;
+    return succeeded(store_acquire(call, access, &owner)) ? owner : NULL;
+}
+
+bool store_close(tagkv *owner, bool work_succeeded)
+{
+    return succeeded(store_release(owner, work_succeeded)) && work_succeeded;
+}
+
+tags_bytes namespace_named_by(const invocation *call)
+{
+    const char *name = option_value(call, &ns_option);
+    return text_of(name != NULL ? name : TAGKV_DEFAULT_NAMESPACE);
+}
 
 bool namespace_succeeded(const invocation *call, tags_bytes name, tags_status status)
 {
@@ -23,53 +57,26 @@ bool namespace_succeeded(const invocation *call, tags_bytes name, tags_status st
     return succeeded(status);
 }
 
-static bool is_all_of_the_store(const invocation *call, tagkv *db)
+bool tenant_open(tenant *opened, const invocation *call, store_access access)
 {
-    tagkv_stats stats;
-    return succeeded(tagkv_get_stats(db, &stats)) &&
-           (stats.namespaces <= 1 ||
-            report("%s has %" PRIu64 " namespaces, and this would cover only one; choose it with "
-                   "--ns NAME or --ns default, or copy them all with 'tagkv backup'",
-                   call->store, stats.namespaces));
+    tags_bytes name = namespace_named_by(call);
+    bool is_default = text_is(name, TAGKV_DEFAULT_NAMESPACE);
+    opened->owner = store_open(call, access == STORE_CREATE && !is_default ? STORE_WRITE : access);
+    opened->db = opened->owner;
+    if (opened->owner == NULL || is_default) {
+        return opened->owner != NULL;
+    }
+    return namespace_succeeded(call, name,
+                               tagkv_open_namespace(opened->owner, name, &opened->db)) ||
+           store_close(opened->owner, false);
 }
 
-static tagkv *enter_namespace(const invocation *call, tagkv *db, tags_bytes name)
+bool tenant_close(tenant *opened, bool work_succeeded)
 {
-    tagkv *ns = NULL;
-    if (namespace_succeeded(call, name, tagkv_open_namespace(db, name, &ns))) {
-        owner = db;
-    } else {
-        store_close(db, false);
+    if (opened->db != opened->owner) {
+        (void)tagkv_close(opened->db); /* the owner's close meets any failure again */
     }
-    return ns;
-}
-
-tagkv *store_open(const invocation *call, store_access access)
-{
-    const char *name = option_value(call, &ns_option);
-    bool is_default = name == NULL || strcmp(name, TAGKV_DEFAULT_NAMESPACE) == 0;
-    tags_options options = store_options(call);
-    options.read_only = access == STORE_READ || access == STORE_EXPORT;
-    options.create = access == STORE_CREATE && is_default;
-    tagkv *db = NULL;
-    if (!succeeded(tagkv_open(call->store, &options, &db))) {
-        return NULL;
-    }
-    if (access == STORE_EXPORT && name == NULL && !is_all_of_the_store(call, db)) {
-        store_close(db, false);
-        return NULL;
-    }
-    return is_default ? db : enter_namespace(call, db, (tags_bytes){name, strlen(name)});
-}
-
-bool store_close(tagkv *db, bool work_succeeded)
-{
-    if (owner != NULL) {
-        (void)tagkv_close(db); /* the owner's close meets any failure again */
-        db = owner;
-        owner = NULL;
-    }
-    return succeeded(work_succeeded ? tagkv_close(db) : tagkv_abandon(db)) && work_succeeded;
+    return store_close(opened->owner, work_succeeded);
 }
 
 bool key_from_argument(const char *argument, tags_bytes *key)

@@ -8,16 +8,32 @@
 
 typedef enum store_access {
     STORE_READ,
-    STORE_EXPORT, /* to read all of it: several namespaces are an error, unless --ns picks one */
     STORE_WRITE,
-    STORE_CREATE
+    STORE_CREATE,
+    STORE_INIT /* it must be new */
 } store_access;
 
-/* Opens the namespace that --ns names, or "default". Returns NULL after reporting why. */
-tagkv *store_open(const invocation *call, store_access access);
+/* Every command gets the owner's handle here, and gives it back here. Neither call reports. */
+tags_status store_acquire(const invocation *call, store_access access, tagkv **owner);
 
-/* Closes the store; if the work failed, one that it created is removed. True if all went well. */
-bool store_close(tagkv *db, bool work_succeeded);
+/* Accepts NULL. Unless it is to `keep` it, a store that the handle created is removed. */
+tags_status store_release(tagkv *owner, bool keep);
+
+/* The same two with reports. They return NULL, or false unless all went well. */
+tagkv *store_open(const invocation *call, store_access access);
+bool store_close(tagkv *owner, bool work_succeeded);
+
+/* The namespace that --ns names, or the default one. */
+tags_bytes namespace_named_by(const invocation *call);
+
+/* A store that is open for work in that namespace. */
+typedef struct tenant {
+    tagkv *owner;
+    tagkv *db; /* may be the same handle */
+} tenant;
+
+bool tenant_open(tenant *opened, const invocation *call, store_access access);
+bool tenant_close(tenant *opened, bool work_succeeded);
 
 /* Refuses a key that is too long, so that a command can do so before it changes anything. */
 bool key_from_argument(const char *argument, tags_bytes *key);

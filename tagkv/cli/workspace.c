@@ -3,21 +3,13 @@
 #include "cli/report.h"
 #include "formats/text.h"
 
-tags_bytes workspace_named_by(const invocation *call)
-{
-    const char *name = option_value(call, &ns_option);
-    return text_of(name != NULL ? name : TAGKV_DEFAULT_NAMESPACE);
-}
-
 bool workspace_begin(workspace *work, store_access access)
 {
     if (work->access == STORE_READ && access != STORE_READ && !workspace_close(work)) {
         return false;
     }
     if (work->owner == NULL) {
-        invocation whole_store = *work->call;
-        whole_store.option_count = 0;
-        work->owner = store_open(&whole_store, access);
+        work->owner = store_open(work->call, access);
         work->access = access;
     }
     return work->owner != NULL &&
@@ -48,16 +40,16 @@ bool workspace_read(workspace *work, tags_bytes name)
 /* For the sake of later listings. If the store is read-only, full or in use, they do without. */
 static void try_to_leave_index(const invocation *call, tags_bytes name)
 {
-    tags_options options = store_options(call);
-    options.lock_wait_ms = 0;
+    invocation impatient = *call;
+    impatient.wait_ms = 0;
     tagkv *owner = NULL;
     tagkv *ns = NULL;
-    if (tagkv_open(call->store, &options, &owner) == TAGS_OK &&
+    if (store_acquire(&impatient, STORE_WRITE, &owner) == TAGS_OK &&
         tagkv_open_namespace(owner, name, &ns) == TAGS_OK) {
         (void)tagkv_build_order(ns);
     }
-    (void)tagkv_close(ns);
-    (void)tagkv_close(owner);
+    (void)tagkv_close(ns); /* the owner's close meets any failure again */
+    (void)store_release(owner, true);
 }
 
 static bool count_unordered(workspace *work)
@@ -90,9 +82,9 @@ bool workspace_end(workspace *work, bool commit)
         tagkv_abort(&work->origin);
     }
     for (size_t at = 0; at < work->tenants.size; at += sizeof(tagkv *)) {
-        tagkv *tenant;
-        memcpy(&tenant, work->tenants.data + at, sizeof tenant);
-        (void)tagkv_close(tenant); /* the owner's close meets any failure again */
+        tagkv *handle;
+        memcpy(&handle, work->tenants.data + at, sizeof handle);
+        (void)tagkv_close(handle); /* the owner's close meets any failure again */
     }
     buffer_free(&work->tenants);
     work->db = NULL;
@@ -102,7 +94,7 @@ bool workspace_end(workspace *work, bool commit)
 bool workspace_close(workspace *work)
 {
     workspace_end(work, false);
-    bool ok = succeeded(work->has_changes ? tagkv_close(work->owner) : tagkv_abandon(work->owner));
+    bool ok = succeeded(store_release(work->owner, work->has_changes));
     *work = (workspace){.call = work->call};
     return ok;
 }

@@ -20,9 +20,6 @@ typedef struct workspace {
     uint64_t unordered; /* keys that workspace_read_in_order could not get into the index */
 } workspace;
 
-/* The namespace that --ns names, or the default one. */
-tags_bytes workspace_named_by(const invocation *call);
-
 /* Begins a transaction, opening the store unless it is open for that kind of access. */
 bool workspace_begin(workspace *work, store_access access);
 

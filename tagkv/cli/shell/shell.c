@@ -80,7 +80,7 @@ static exit_code run_script(session *shell)
 exit_code command_shell(const invocation *call)
 {
     session shell = {.work.call = call, .out = output_open()};
-    tags_bytes name = workspace_named_by(call);
+    tags_bytes name = namespace_named_by(call);
     if (!buffer_append(&shell.namespace, name.data, name.size)) {
         return EXIT_ERROR;
     }
