@@ -113,3 +113,4 @@ add_subdirectory(mount)
 
 add_subdirectory(fuzz)
 add_subdirectory(fs)
+add_subdirectory(encryption)

@@ -15,6 +15,7 @@ tags_store *store;
 tags_id root;
 tags_type type;
 bool left_damaged;
+const char *passphrase;
 
 static char folder[PATH_MAX];
 static uint64_t noise_words[(MAX_DATA_SIZE + MIB) / sizeof(uint64_t)];
@@ -36,6 +37,7 @@ int set_up(void **state)
             noise_words[i] = random_below(&seed, UINT64_MAX);
         }
     }
+    passphrase = passphrase != NULL ? passphrase : getenv("TAGS_TEST_PASSPHRASE");
     const char *parent = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/tags-test-XXXXXX", parent == NULL ? "/tmp" : parent);
     if (mkdtemp(folder) == NULL || chdir(folder) != 0) {
@@ -118,6 +120,8 @@ tags_options options_for(enum open_mode mode)
     options.read_only = mode == READ_ONLY;
     options.lock_wait_ms = 20;
     options.erase_wait_ms = 20;
+    options.passphrase = passphrase != NULL ? text(passphrase) : options.passphrase;
+    options.passphrase_cost = 1;
     return options;
 }
 

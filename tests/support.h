@@ -62,6 +62,9 @@ enum open_mode {
     READ_ONLY,
 };
 
+/* If set, options_for gives it. $TAGS_TEST_PASSPHRASE sets it, to run any test encrypted. */
+extern const char *passphrase;
+
 /* Options that do not create, and wait only briefly. */
 tags_options options_for(enum open_mode mode);
 void close_store(void);

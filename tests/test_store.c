@@ -27,7 +27,7 @@ TEST(test_store_is_created_only_on_request_and_for_its_owner)
     assert_int_equal(access("missing", F_OK), -1);
     assert_int_equal(stat(STORE_PATH, &file), 0);
     assert_int_equal(file.st_mode & 0777, 0600);
-    assert_int_equal(current_stats().format_version, 2);
+    assert_int_equal(current_stats().format_version, 3);
 }
 
 TEST(test_init_makes_only_a_new_store)

@@ -85,6 +85,7 @@ static void back_up(void)
 {
     tags_store *copy;
     tags_options options = options_for(READ_ONLY);
+    options.keyring = current_stats().keyring;
     uint64_t before = audit(store);
     OK(tags_backup(store, "copy", TAGS_REPLACE));
     OK(tags_open("copy", &options, &copy));

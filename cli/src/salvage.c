@@ -1,5 +1,6 @@
 /* The command `salvage`. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "cli/maintenance.h"
@@ -12,7 +13,12 @@ static const command_option risk_option = {"risk-deleted", 0, NULL,
 static bool mend(const invocation *call, uint64_t *losses)
 {
     invocation copy = *call;
+    char keyring[PATH_MAX];
     copy.store = call->arguments[0];
+    if (copy.keyring == NULL && tags_is_encrypted(copy.store)) {
+        snprintf(keyring, sizeof keyring, "%s.keys", call->store);
+        copy.keyring = keyring;
+    }
     tags_store *store = open_store(&copy, false);
     return store != NULL &&
            close_store(store, call->application->mend(store, print_finding, losses));
@@ -61,5 +67,5 @@ const command salvage_command = {
         "Copies all that is intact to a new store, prints what is lost, and leaves STORE as\n"
         "it is. It never brings back what was deleted, and refuses if a damaged journal\n"
         "leaves that in doubt. Exits with 0 if nothing was lost, and with 1 if NEW was made\n"
-        "but something was.\n",
+        "but something was. If STORE is encrypted, NEW uses the same keyring.\n",
     .options = {&force_option, &risk_option}};

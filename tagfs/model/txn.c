@@ -147,6 +147,11 @@ int fs_sync(struct fs *fs)
     tags_status status = fs->options.read_only ? TAGS_OK : TAGS_PENDING;
     while (status == TAGS_PENDING) { /* no reader here outlasts one call */
         status = tags_sync(fs->store);
+        tags_stats stats;
+        if (status == TAGS_PENDING && tags_get_stats(fs->store, &stats) == TAGS_OK &&
+            stats.keyring_owner != NULL) {
+            return 0; /* a copy spares the keys of files that its original may still have */
+        }
     }
     return error_from(status);
 }

@@ -21,9 +21,19 @@ __attribute__((flatten)) static inline uint64_t line_checksum(const uint64_t *wo
     return checksum(words, LINE_WORDS * sizeof *words, seed + line);
 }
 
-static inline uint64_t keyed_hash(const void *bytes, size_t size, const struct header *header)
+static inline uint64_t keyed_hash(const void *bytes, size_t size, const uint8_t *secret)
 {
-    return XXH3_64bits_withSecret(bytes, size, header->secret, sizeof header->secret);
+    return XXH3_64bits_withSecret(bytes, size, secret, SECRET_BYTES);
+}
+
+static inline uint64_t header_checksum(const struct header *header)
+{
+    return checksum(header, offsetof(struct header, checksum), 0);
+}
+
+static inline uint64_t keyring_checksum(const struct keyring_header *header)
+{
+    return checksum(header, offsetof(struct keyring_header, checksum), 0);
 }
 
 #endif

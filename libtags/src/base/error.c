@@ -69,6 +69,13 @@ tags_status fail_system(int error, const char *path, const char *action)
                 strerror_r(error, cause, sizeof cause));
 }
 
+tags_status fail_broken(int error, const char *path)
+{
+    char cause[128];
+    return fail(TAGS_IO, "%s: a write or sync failed: %s; close the store and open it again", path,
+                strerror_r(error, cause, sizeof cause));
+}
+
 tags_status fail_damaged(const char *path, const char *what, uint64_t offset)
 {
     return fail(TAGS_DAMAGED, "%s: damaged %s at byte %" PRIu64 "; " DAMAGE_ADVICE, path, what,

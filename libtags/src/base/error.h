@@ -15,6 +15,9 @@ tags_status fail_plainly(tags_status status, const char *text);
 /* "PATH: cannot ACTION: CAUSE", with the status that suits the errno. */
 __attribute__((cold)) tags_status fail_system(int error, const char *path, const char *action);
 
+/* For a file of which nothing is known, since a write or sync has failed. */
+__attribute__((cold)) tags_status fail_broken(int error, const char *path);
+
 #define DAMAGE_ADVICE "`check` lists the damage, and `salvage` copies what is intact"
 
 __attribute__((cold)) tags_status fail_damaged(const char *path, const char *what, uint64_t offset);

@@ -9,7 +9,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-
 _Static_assert(sizeof(void *) == 8, "a store needs a 64-bit address space");
 
 #define FORMAT_MAGIC "TAGSTORE"
-#define FORMAT_VERSION 2
+#define FORMAT_VERSION 3
 
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
@@ -47,6 +47,12 @@ struct range {
 /* ---- Header ---- */
 
 #define MAX_LEASES 64
+#define SECRET_BYTES 192
+
+/* Random, and the same in a keyring and in every store that uses it. */
+struct keyring_identity {
+    uint8_t bytes[16];
+};
 
 /* A place between two journal records. */
 struct journal_mark {
@@ -64,13 +70,14 @@ struct header {
     uint64_t serial; /* the higher copy is the newer */
     char application[16];
     uint64_t seed;                  /* for checksums */
-    uint8_t secret[192];            /* for the hashes of labels */
+    uint8_t secret[SECRET_BYTES];   /* for the hashes of labels; zero if the keyring has it */
     struct journal_mark checkpoint; /* the lines in the file hold every record before this */
     uint64_t durable;               /* every record up to this sequence has been synced */
     struct range leases[MAX_LEASES];
+    struct keyring_identity keyring; /* zero in a plain store */
     uint64_t checksum;
 };
-_Static_assert(sizeof(struct header) == 1320, "header");
+_Static_assert(sizeof(struct header) == 1336, "header");
 
 /* ---- Journal ---- */
 
@@ -123,7 +130,8 @@ enum root_line {
     ROOT_NODES,                            /* the same */
     ROOT_TYPES,                            /* struct registry_root, of struct edge_type */
     ROOT_SEGMENTS,                         /* the journal's segments: pages << 32 | first page */
-    ROOT_END = ROOT_SEGMENTS + MAX_SEGMENTS / LINE_WORDS,
+    ROOT_KEYS = ROOT_SEGMENTS + MAX_SEGMENTS / LINE_WORDS, /* struct keys_root */
+    ROOT_END,
 };
 
 struct heap_root {
@@ -237,6 +245,18 @@ struct edge_type {
 };
 FILLS_A_LINE(struct edge_type);
 
+/* Zero in a plain store. A key's ID is its stamp above its slot in the keyring. */
+struct keys_root {
+    uint64_t by_snode; /* an array of words: each s-node's key */
+    uint64_t queue;    /* an array of words: the doomed keys from `dequeued` to `queued` */
+    uint64_t lines;    /* of each array */
+    uint64_t queued;   /* counts of all time */
+    uint64_t dequeued;
+    uint64_t tally;  /* see commit/keys.h */
+    uint64_t newest; /* the key with the highest slot that the store has used */
+};
+FILLS_A_LINE(struct keys_root);
+
 /* ---- Nodes: written once ---- */
 
 enum node_role {
@@ -269,5 +289,81 @@ struct node_wide {
     uint16_t type;
 };
 _Static_assert(sizeof(struct node_wide) == 12, "node_wide");
+
+#define KEY_BYTES 32
+#define TAG_BYTES 16
+
+struct nonce {
+    uint32_t words[3];
+};
+
+/* In an encrypted store this follows the heads, and each piece has a tag in place of a checksum. */
+struct node_seal {
+    uint32_t source; /* the number of its edge's source, or its own; 0 for an s-node's edge */
+    struct nonce nonce;
+    uint8_t tag[TAG_BYTES];
+};
+_Static_assert(sizeof(struct node_seal) == 32, "node_seal");
+
+/* Not stored: what a seal's tag covers besides the ciphertext. Only a link's has `dest`. */
+struct node_identity {
+    uint32_t snode;
+    uint32_t source;
+    uint32_t generation;
+    uint32_t shape; /* the role and SHAPE_NAMED */
+    struct node_wide sizes;
+    uint32_t zero;
+    uint8_t dest[16];
+};
+_Static_assert(sizeof(struct node_identity) == 48, "node_identity");
+
+/* ---- The keyring, a file of its own: a page of header for each side, then pages of slots ---- */
+
+#define KEYRING_MAGIC "TAGSKEYS"
+#define KEYRING_SIDES 2
+#define PAGE_SLOTS 64
+#define SALT_BYTES 32
+#define MAX_PASSPHRASE_COST 20
+
+enum keyring_flag {
+    KEYRING_UNBORN = 1,   /* its store may never have got a name */
+    KEYRING_REKEYING = 2, /* some slots may be wrapped under another master key */
+};
+
+struct keyring_secrets {
+    uint8_t master[KEY_BYTES];
+    uint8_t label_secret[SECRET_BYTES];
+    uint8_t label_key[KEY_BYTES]; /* enciphers the hashes of labels, unless it is zero */
+};
+
+struct keyring_wrapping {
+    uint32_t cost; /* scrypt's N is 2^cost, with r = 8 and p = 1 */
+    uint32_t zero;
+    uint8_t salt[SALT_BYTES];
+    struct keyring_secrets secrets; /* encrypted */
+    uint8_t tag[TAG_BYTES];
+};
+
+struct keyring_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t flags;
+    uint64_t serial; /* the higher side is the newer */
+    struct keyring_identity identity;
+    uint64_t tally;
+    struct keyring_wrapping wrapping;
+    uint64_t home;    /* the checksum of the keyring's own path, when `owner` was set */
+    char owner[3072]; /* the path of the store that may destroy keys */
+    uint64_t checksum;
+};
+_Static_assert(sizeof(struct keyring_header) == 3448, "keyring_header");
+
+struct key_slot {
+    uint32_t stamp; /* random; 0 in a slot that has never been used */
+    struct nonce nonce;
+    uint8_t key[KEY_BYTES]; /* encrypted under the master key; zeroes once it is destroyed */
+    uint8_t tag[TAG_BYTES];
+};
+_Static_assert(sizeof(struct key_slot) * PAGE_SLOTS == PAGE_BYTES, "key_slot");
 
 #endif

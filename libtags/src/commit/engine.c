@@ -37,9 +37,13 @@ static tags_status check_heap_size(struct writer *writer)
 
 tags_status engine_open(struct engine *engine, const char *path, const tags_options *options)
 {
-    struct journal_mark end;
     TRY(device_open(&engine->device, path, !options->read_only, options->lock_wait_ms));
-    TRY(header_load(&engine->header, &engine->device, options->application));
+    return header_load(&engine->header, &engine->device, options->application);
+}
+
+tags_status engine_recover(struct engine *engine, const tags_options *options)
+{
+    struct journal_mark end;
     TRY(recovery_scan(&engine->header, &end));
     TRY(assemble(engine, options, &end));
     if (options->read_only) {
@@ -53,9 +57,8 @@ tags_status engine_open(struct engine *engine, const char *path, const tags_opti
     device_fill(&engine->device, HOME_OFFSET, HOME_BYTES);
     TRY(recovery_write(&engine->writer, &end));
     device_advise(&engine->device, end.heap_end);
-    TRY(check_heap_size(&engine->writer));
     upkeep_request(&engine->upkeep, false); /* for erasures that a crash interrupted */
-    return upkeep_start(&engine->upkeep);
+    return check_heap_size(&engine->writer);
 }
 
 tags_status engine_create(struct engine *engine, const char *path, const tags_options *options)
@@ -68,7 +71,6 @@ tags_status engine_create(struct engine *engine, const char *path, const tags_op
 tags_status engine_publish(struct engine *engine)
 {
     TRY(journal_restart(&engine->writer.journal, false));
-    TRY(upkeep_start(&engine->upkeep));
     return device_publish(&engine->device);
 }
 

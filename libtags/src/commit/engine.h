@@ -18,8 +18,12 @@ struct engine {
     _Atomic bool crowded; /* the next group should wait for dead space instead of for more file */
 };
 
-/* `engine` must be zeroed, and be destroyed afterwards whatever these return. */
+/*
+ * `engine` must be zeroed, and be destroyed afterwards whatever these return. The first loads the
+ * header, and changes nothing. After the second, a writer must start upkeep.
+ */
 tags_status engine_open(struct engine *engine, const char *path, const tags_options *options);
+tags_status engine_recover(struct engine *engine, const tags_options *options);
 
 /* Makes a nameless store. Its first group must call heap_format; then it can be published. */
 tags_status engine_create(struct engine *engine, const char *path, const tags_options *options);

@@ -1,6 +1,7 @@
 #include "commit/engine_check.h"
 
 #include "base/bits.h"
+#include "base/checksum.h"
 #include "commit/record.h"
 #include "heap/heap_check.h"
 

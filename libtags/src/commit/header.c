@@ -6,11 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-uint64_t header_checksum(const struct header *header)
-{
-    return checksum(header, offsetof(struct header, checksum), 0);
-}
-
 tags_status header_format(struct header_file *file, struct device *device, const char *application)
 {
     *file = (struct header_file){.device = device, .lock = PTHREAD_MUTEX_INITIALIZER};

@@ -11,10 +11,8 @@ struct header_file {
     struct device *device;
     pthread_mutex_t lock;
     uint64_t loaded_copy; /* written last, since the other may not be sound */
-    struct header now;    /* `application`, `seed` and `secret` never change, and need no lock */
+    struct header now;    /* `application`, `seed`, `secret` and `keyring` need no lock */
 };
-
-uint64_t header_checksum(const struct header *header);
 
 /* Fills in the header of a new store, without writing it. */
 tags_status header_format(struct header_file *file, struct device *device, const char *application);

@@ -27,6 +27,7 @@ void upkeep_destroy(struct upkeep *upkeep)
 {
     free(upkeep->gathered.cells);
     free(upkeep->erased.cells);
+    free(upkeep->reaper.ids);
 }
 
 /* ---- Chores ---- */
@@ -45,6 +46,7 @@ tags_status upkeep_do_chore(struct upkeep *upkeep)
     }
     writer_begin(writer);
     journal_trim(&writer->journal);
+    reaper_shorten_queue(&upkeep->reaper, &writer->heap.view);
     if (writer->journal.closing && upkeep->released == upkeep->erased.count) {
         buddy_trim(&writer->heap.view);
     }
@@ -126,6 +128,7 @@ static tags_status erase_some(struct upkeep *upkeep, uint64_t *from, uint64_t *o
         TRY(flusher_catch_up(flusher)); /* so that new readers no longer get the old version */
     }
     TRY(erase_gather(flusher, harvest, from));
+    TRY(reaper_gather(&upkeep->reaper, flusher));
     TRY(flusher_catch_up(flusher));
     TRY(header_mark_durable(checkpointer->header, flusher_durable(flusher).mark.sequence));
     TRY(erase_zero(flusher->pager->device, harvest));
@@ -137,9 +140,10 @@ static tags_status erase_some(struct upkeep *upkeep, uint64_t *from, uint64_t *o
     if (harvest->count > 0) {
         TRY(flusher_wait(flusher, syncs + 1));
     }
+    TRY(reaper_destroy(&upkeep->reaper));
     *oldest = min_u64(*oldest, harvest->oldest);
     *erased_bytes += harvest->bytes;
-    upkeep->held_back = *erased_bytes < harvest->dead_bytes;
+    upkeep->held_back = *erased_bytes < harvest->dead_bytes || upkeep->reaper.held_back;
     post_chores(upkeep, checkpoint);
     return offer_chores(upkeep);
 }

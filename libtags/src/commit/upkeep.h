@@ -1,6 +1,6 @@
 /*
- * Work that follows commits: syncing, erasing, checkpointing. It is done in rounds, by a thread
- * that sleeps while the store is idle, or by whoever calls tags_sync.
+ * Work that follows commits: syncing, erasing, destroying keys, checkpointing. It is done in
+ * rounds, by a thread that sleeps while the store is idle, or by whoever calls tags_sync.
  *
  * A round never needs the writer's turn, so a long group cannot delay an erasure. What does need
  * it (making erased space free, dropping frames) is left as chores, in small slices, for whoever
@@ -10,6 +10,7 @@
 #define TAGS_UPKEEP_H
 
 #include "commit/erase.h"
+#include "commit/keys.h"
 #include "commit/writer.h"
 
 struct upkeep {
@@ -17,8 +18,9 @@ struct upkeep {
 
     pthread_mutex_t round_lock;
     struct harvest gathered;
+    struct reaper reaper;
     _Atomic uint64_t settled; /* all that died before this version is zero on the device */
-    _Atomic bool held_back;   /* the last round left dead space to a reader */
+    _Atomic bool held_back;   /* the last round left dead space or a key to a reader */
     _Atomic bool checkpoint_due;
 
     pthread_mutex_t chores_lock; /* taken after the writer's turn */

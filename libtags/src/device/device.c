@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "device/lock.h"
 #include "device/raw.h"
+#include "device/write.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -257,28 +258,16 @@ tags_status device_map_privately(struct device *device)
 
 tags_status device_health(const struct device *device)
 {
-    char cause[128];
     int error = atomic_load_explicit(&device->error, memory_order_relaxed);
-    if (error == 0) {
-        return TAGS_OK;
-    }
-    return fail(TAGS_IO, "%s: a write or sync failed: %s; close the store and open it again",
-                device->path, strerror_r(error, cause, sizeof cause));
+    return error == 0 ? TAGS_OK : fail_broken(error, device->path);
 }
 
 static tags_status write_fully(struct device *device, int fd, uint64_t offset, const uint8_t *bytes,
                                size_t size)
 {
     TRY(device_health(device));
-    for (size_t done = 0; done < size;) {
-        ssize_t written = pwrite(fd, bytes + done, size - done, (off_t)(offset + done));
-        if (written > 0) {
-            done += (size_t)written;
-        } else if (written == 0 || errno != EINTR) {
-            return break_down(device, written == 0 ? EIO : errno);
-        }
-    }
-    return TAGS_OK;
+    int error = write_all(fd, offset, bytes, size);
+    return error == 0 ? TAGS_OK : break_down(device, error);
 }
 
 tags_status device_write(struct device *device, uint64_t offset, const void *bytes, size_t size)

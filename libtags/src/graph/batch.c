@@ -112,7 +112,7 @@ static tags_status open_table(tags_group *group, tags_id source, struct place *p
 {
     tags_status status = resolve_vertex(group, source, TAGS_READ, place);
     *table = status == TAGS_OK ? vertex_table(group->view, place->line) : 0;
-    return status == TAGS_DENIED ? TAGS_OK : status;
+    return status == TAGS_DENIED || status == TAGS_ERASED ? TAGS_OK : status;
 }
 
 tags_status tags_follow_each(tags_group *group, const tags_id *sources, tags_edge *edges,
@@ -155,8 +155,7 @@ static void finish_by_rank(tags_group *group, const struct place *source, struct
                            tags_edge *edge)
 {
     struct node holder;
-    while (lookup->candidate != 0 &&
-           node_load(group->view, address_of(source->snode, lookup->candidate), &holder)) {
+    while (lookup->candidate != 0 && load_holder(group, source, lookup->candidate, &holder)) {
         if (label_hash(group, &holder.label) >> RANK_SHIFT == edge->rank) {
             describe_briefly(group, &holder, edge);
             return;
@@ -275,7 +274,7 @@ static bool finish_window(tags_group *group, struct window *window)
         touched[mark / 64] |= bit(mark % 64);
         struct node old;
         struct node made = leaf_of(change->magic, change->bytes);
-        change->found = lookup_finish(group, source, lookup, &old);
+        change->found = lookup_finish_blind(group, source, lookup, &old);
         if ((change->found || !change->remove) &&
             edge_set(group, source, lookup, change->found ? &old : NULL,
                      change->remove ? NULL : &made)) {
@@ -318,13 +317,34 @@ tags_status tags_apply(tags_group *group, tags_id source, tags_change *changes, 
     struct sources sources = {0};
     TRY(group_enter(group, true));
     tags_status status = resolve_vertex(group, source, TAGS_WRITE, &sources.only);
+    if (status == TAGS_ERASED) {
+        return status;
+    }
     return view_fail(group->view,
                      status != TAGS_OK ? status : apply(group, &sources, changes, count));
+}
+
+/* An erased source must be found before anything has changed. */
+static bool has_erased_source(tags_group *group, const tags_id *sources, size_t count)
+{
+    const struct keyring *ring = group->store->ring;
+    if (ring == NULL || (ring->owner == NULL && !group->store->began_stale)) {
+        return false;
+    }
+    struct place place;
+    size_t at = 0;
+    while (at < count && resolve(group, sources[at], TAGS_WRITE, &place) != TAGS_ERASED) {
+        at++;
+    }
+    return at < count;
 }
 
 tags_status tags_apply_each(tags_group *group, const tags_id *sources, tags_change *changes,
                             size_t count)
 {
     TRY(group_enter(group, true));
+    if (has_erased_source(group, sources, count)) {
+        return TAGS_ERASED;
+    }
     return view_fail(group->view, apply(group, &(struct sources){.each = sources}, changes, count));
 }

@@ -14,8 +14,13 @@ uint64_t label_hash(const tags_group *group, const struct stored_label *label)
         memcpy(&hash, label->bytes, sizeof hash);
         return hash;
     }
-    hash = keyed_hash(label->bytes, label->size, &group->store->engine.header.now);
-    return hash + (label->type * UINT64_C(2) + label->named) * golden_ratio;
+    hash = keyed_hash(label->bytes, label->size, group->store->label_secret);
+    hash += (label->type * UINT64_C(2) + label->named) * golden_ratio;
+    /* The tables show these hashes, and XXH3 does not promise to keep its secret from them. */
+    struct workspace *workspace = group->view->workspace;
+    return workspace != NULL && workspace->label_cipher.context != NULL
+               ? cipher_scramble(&workspace->label_cipher, hash)
+               : hash;
 }
 
 static tags_veil veil_of(const tags_group *group, const struct stored_label *label)
@@ -48,6 +53,12 @@ __attribute__((noinline)) static bool veils(const tags_group *group, const struc
     tags_veil one = veil_of(group, a);
     tags_veil other = veil_of(group, b);
     return memcmp(&one, &other, sizeof one) == 0;
+}
+
+static inline bool matches(const tags_group *group, const struct stored_label *a,
+                           const struct stored_label *b)
+{
+    return same_label(a, b) || veils(group, a, b);
 }
 
 tags_status edge_type_line(tags_group *group, tags_type type, uint64_t *line)
@@ -100,15 +111,33 @@ bool lookup_finish(tags_group *group, const struct place *source, struct lookup 
     if (lookup->candidate != 0) {
         nodes_prefetch(group->view, &lookup->candidate, 1);
     }
-    while (lookup->candidate != 0 &&
-           node_load(group->view, address_of(source->snode, lookup->candidate), holder)) {
-        if (same_label(&holder->label, &lookup->label) ||
-            veils(group, &holder->label, &lookup->label)) {
+    while (lookup->candidate != 0 && load_holder(group, source, lookup->candidate, holder)) {
+        if (matches(group, &holder->label, &lookup->label)) {
             return true;
         }
         lookup_advance(group, lookup);
     }
     return false;
+}
+
+/* A forged label that matches gets freed, which a forger could do anyway. Any other is found out.
+ */
+bool lookup_finish_blind(tags_group *group, const struct place *source, struct lookup *lookup,
+                         struct node *holder)
+{
+    struct view *view = group->view;
+    if (view->workspace == NULL || lookup->candidate == 0) {
+        return lookup_finish(group, source, lookup, holder);
+    }
+    struct stored_label label;
+    uint64_t mark = workspace_mark(view->workspace);
+    nodes_prefetch(view, &lookup->candidate, 1);
+    bool found = (node_load(view, address_of(source->snode, lookup->candidate), holder) &&
+                  node_peek_label(view, source->key, holder, &label) &&
+                  matches(group, &label, &lookup->label)) ||
+                 lookup_finish(group, source, lookup, holder);
+    workspace_rewind(view->workspace, mark);
+    return found;
 }
 
 tags_id link_dest(const struct node *link)
@@ -128,11 +157,14 @@ void edge_describe(tags_group *group, const struct node *holder, bool with_bytes
     edge->dest = group_outward(group, dest);
     edge->magic = 0;
     edge->bytes = (tags_bytes){0};
-    if (with_bytes && !is_snode_id(dest) &&
-        (node == holder || node_load(group->view, dest.address, &linked)) &&
-        node_check_data(group->view, node, 0, node->size)) {
+    if (!with_bytes || is_snode_id(dest) ||
+        (node != holder && !load_node(group->view, holder->key, dest, &linked))) {
+        return;
+    }
+    const uint8_t *data = node_data(group->view, node, 0, node->size);
+    if (data != NULL) {
         edge->magic = node->magic;
-        edge->bytes = (tags_bytes){node->data, node->size};
+        edge->bytes = (tags_bytes){data, node->size};
     }
 }
 
@@ -160,6 +192,7 @@ static bool store_holder(tags_group *group, const struct place *source, const st
                          struct node *made)
 {
     made->label = lookup->label;
+    made->source = vertex_number(source->id);
     return store_node(group, source, made);
 }
 
@@ -242,16 +275,9 @@ static tags_status start_search(tags_group *group, tags_id source, const tags_la
 static tags_status finish_search(tags_group *group, struct search *result)
 {
     lookup_advance(group, &result->lookup);
-    bool found = lookup_finish(group, &result->source, &result->lookup, &result->node);
+    bool found = lookup_finish_blind(group, &result->source, &result->lookup, &result->node);
     result->holder = found ? &result->node : NULL;
     return group->view->status;
-}
-
-static tags_status search(tags_group *group, tags_id source, const tags_label *label,
-                          unsigned access, struct search *result)
-{
-    TRY(start_search(group, source, label, access, result));
-    return finish_search(group, result);
 }
 
 static tags_status fail_no_edge(void)
@@ -312,7 +338,8 @@ tags_status tags_put_leaf(tags_group *group, tags_id source, tags_label label, u
 tags_status tags_delete_edge(tags_group *group, tags_id source, tags_label label)
 {
     struct search edge;
-    TRY(search(group, source, &label, TAGS_WRITE, &edge));
+    TRY(start_search(group, source, &label, TAGS_WRITE, &edge));
+    TRY(finish_search(group, &edge));
     if (edge.holder == NULL) {
         return fail_no_edge();
     }
@@ -323,12 +350,17 @@ tags_status tags_delete_edge(tags_group *group, tags_id source, tags_label label
 tags_status tags_get_dest(tags_group *group, tags_id source, tags_label label, tags_id *dest)
 {
     struct search edge;
-    TRY(search(group, source, &label, TAGS_READ, &edge));
-    if (edge.holder == NULL) {
+    TRY(start_search(group, source, &label, TAGS_READ, &edge));
+    uint64_t mark = workspace_mark(group->view->workspace);
+    lookup_advance(group, &edge.lookup);
+    bool found = lookup_finish(group, &edge.source, &edge.lookup, &edge.node);
+    workspace_rewind(group->view->workspace, mark);
+    TRY(group->view->status);
+    if (!found) {
         return fail_no_edge();
     }
     tags_edge described;
-    edge_describe(group, edge.holder, false, &described);
+    edge_describe(group, &edge.node, false, &described);
     *dest = described.dest;
     return TAGS_OK;
 }

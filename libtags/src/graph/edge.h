@@ -47,12 +47,16 @@ void lookup_advance(tags_group *group, struct lookup *lookup);
 bool lookup_finish(tags_group *group, const struct place *source, struct lookup *lookup,
                    struct node *holder);
 
+/* lookup_finish for a change. The holder is good only for edge_set, and may still be sealed. */
+bool lookup_finish_blind(tags_group *group, const struct place *source, struct lookup *lookup,
+                         struct node *holder);
+
 /* lookup_start for a label that is already in `lookup`. */
 void lookup_aim(tags_group *group, uint64_t table, struct lookup *lookup);
 
 tags_id link_dest(const struct node *link);
 
-/* Fills in all of `edge` but its label from the node that holds it. */
+/* Fills in all of `edge` but its label from the opened node that holds it. */
 void edge_describe(tags_group *group, const struct node *holder, bool with_bytes, tags_edge *edge);
 
 /*

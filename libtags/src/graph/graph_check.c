@@ -4,6 +4,8 @@
 #include "edges/table_check.h"
 #include "graph/edge.h"
 #include "graph/registry_check.h"
+#include "heap/array.h"
+#include "heap/heap_check.h"
 
 #define MINUS_ONE UINT64_MAX
 
@@ -21,7 +23,10 @@ struct inspection {
     struct balance type_edges;
     uint16_t known_type; /* the last that was found to exist */
 
-    uint32_t snode; /* of the source whose table is being read */
+    uint32_t snode;  /* of the source whose table is being read */
+    uint32_t source; /* its number */
+    uint64_t key;    /* its s-node's */
+    bool shut;       /* that key is not to be had, so only checksums and counts can be checked */
     uint64_t edges;
     uint64_t leaves;
     uint64_t bytes;
@@ -36,13 +41,50 @@ bool node_audit(struct audit *audit, uint64_t address, struct node *node)
            audit_broken(audit, offset_in(address), "a node", "fails its checksum");
 }
 
+bool node_audit_seal(struct audit *audit, uint64_t key, uint32_t source, struct node *node)
+{
+    node_open(&audit->view, key, source, node);
+    audit->out_of_memory |= audit->view.status == TAGS_NO_MEMORY;
+    return audit_sound(audit) ||
+           (!audit->out_of_memory &&
+            audit_broken(audit, offset_in(node->address), "a node", "is forged, or is another's"));
+}
+
+uint64_t key_audit(struct audit *audit, uint32_t snode, uint64_t line)
+{
+    const struct workspace *workspace = audit->view.workspace;
+    if (workspace == NULL) {
+        return 0;
+    }
+    uint64_t key = keys_of(&audit->view, snode);
+    tags_status status = audit_sound(audit) ? workspace_has(workspace, key) : TAGS_DAMAGED;
+    if (status != TAGS_OK && status != TAGS_ERASED && line != 0) {
+        audit_report(audit, line * LINE_BYTES, "the key of s-node %u is %s", snode,
+                     status == TAGS_LOCKED ? "not in this keyring" : "damaged");
+    }
+    return status == TAGS_OK ? key : 0;
+}
+
+/* `line` is 0 unless it is the s-node's own turn, so that a bad key is reported once. */
+static void enter_source(struct inspection *inspection, uint32_t snode, uint32_t source,
+                         uint64_t line)
+{
+    inspection->snode = snode;
+    inspection->source = source;
+    inspection->key = key_audit(inspection->audit, snode, line);
+    inspection->shut = inspection->audit->view.workspace != NULL && inspection->key == 0;
+    workspace_rewind(inspection->audit->view.workspace, 0);
+}
+
 static void check_pieces(struct audit *audit, const struct node *node)
 {
     for (uint64_t at = 0; at < node->size; at += PIECE_BYTES) {
-        if (!node_check_data(&audit->view, node, at, 1)) {
+        if (!node_verify(&audit->view, node, at, 1)) {
             audit->view.status = TAGS_OK;
             audit_report(audit, (uint64_t)(node->data - audit->view.pager->device->map) + at,
-                         "a piece of a large node fails its checksum");
+                         "a piece of a large node %s",
+                         audit->view.workspace == NULL ? "fails its checksum"
+                                                       : "is damaged or forged");
         }
     }
 }
@@ -58,11 +100,17 @@ static bool check_node(struct inspection *inspection, uint64_t address, struct n
     if (!census_claim_node(inspection->census, offset, footprint)) {
         return false;
     }
-    if (node->size > PAGE_BYTES) {
-        check_pieces(audit, node);
-    }
     if (!is_zero(node->data + node->size, footprint - node->total_size)) {
         audit_report(audit, offset + node->total_size, "the padding after a node is not zero");
+    }
+    if (inspection->shut) {
+        return true;
+    }
+    if (!node_audit_seal(audit, inspection->key, inspection->source, node)) {
+        return false;
+    }
+    if (node->size > PAGE_BYTES) {
+        check_pieces(audit, node);
     }
     return true;
 }
@@ -130,13 +178,16 @@ static void check_edge(struct inspection *inspection, uint64_t hash, uint64_t of
         return;
     }
     if (holder.role == ROLE_PLAIN ||
-        label_hash(inspection->group, &holder.label) >> (64 - TABLE_HASH_BITS) != hash) {
+        (!inspection->shut &&
+         label_hash(inspection->group, &holder.label) >> (64 - TABLE_HASH_BITS) != hash)) {
         audit_report(inspection->audit, offset, "a node lacks the label that its edge table has");
     }
     inspection->leaves += holder.role == ROLE_LEAF;
     inspection->bytes += node_user_bytes(&holder);
     if (inspection->snode == TYPES_SNODE) {
-        check_type_name(inspection, &holder);
+        if (!inspection->shut) {
+            check_type_name(inspection, &holder);
+        }
         return;
     }
     count_type(inspection, &holder);
@@ -153,6 +204,7 @@ static void visit_entries(void *context, const uint64_t *hashes, const uint64_t 
     for (size_t i = 0; i < count; i++) {
         nodes_prefetch_ahead(&inspection->audit->view, offsets, i, count);
         check_edge(inspection, hashes[i], offsets[i]);
+        workspace_rewind(inspection->audit->view.workspace, 0);
     }
 }
 
@@ -164,16 +216,17 @@ static void visit_twins(void *context, uint64_t first_offset, uint64_t second_of
     struct node second;
     if (node_load(&view, address_of(inspection->snode, first_offset), &first) &&
         node_load(&view, address_of(inspection->snode, second_offset), &second) &&
+        node_open(&view, inspection->key, ANY_SOURCE, &first) &&
+        node_open(&view, inspection->key, ANY_SOURCE, &second) &&
         same_label(&first.label, &second.label)) {
         audit_report(inspection->audit, second_offset, "two edges of a source have one label");
     }
 }
 
-static void check_edges(struct inspection *inspection, uint32_t snode, uint64_t line,
-                        const struct vertex *source)
+static void check_edges(struct inspection *inspection, uint64_t line, const struct vertex *source)
 {
     struct table_visitor visitor = {visit_entries, visit_twins, inspection};
-    inspection->snode = snode;
+    uint32_t snode = inspection->snode;
     inspection->edges = 0;
     inspection->leaves = 0;
     inspection->bytes = 0;
@@ -210,7 +263,8 @@ static void visit_snode(void *context, uint32_t number, uint64_t line, const voi
                      "an s-node has an impossible mode or generation");
     }
     check_ring(inspection, number, vertex, 0, line, vertex);
-    check_edges(inspection, number, line, vertex);
+    enter_source(inspection, number, 0, line);
+    check_edges(inspection, line, vertex);
     balance_add(&inspection->snode_incoming, number, vertex->incoming);
     balance_add(&inspection->snode_nodes, number, vertex->nodes);
     balance_add(&inspection->snode_bytes, number, vertex->bytes);
@@ -227,6 +281,7 @@ static void visit_node(void *context, uint32_t number, uint64_t line, const void
     uint32_t snode = snode_in(vertex->address);
     struct vertex owner;
     struct node node;
+    enter_source(inspection, snode, number, 0);
     if (check_node(inspection, vertex->address, &node)) {
         balance_add(&inspection->snode_bytes, snode, -node_user_bytes(&node));
         if (node.role != ROLE_PLAIN || node.generation != vertex->generation) {
@@ -240,7 +295,7 @@ static void visit_node(void *context, uint32_t number, uint64_t line, const void
             check_ring(inspection, snode, &owner, number, line, vertex);
         }
     }
-    check_edges(inspection, snode, line, vertex);
+    check_edges(inspection, line, vertex);
     balance_add(&inspection->node_incoming, number, vertex->incoming);
     balance_add(&inspection->snode_nodes, snode, MINUS_ONE);
 }
@@ -250,6 +305,23 @@ static void visit_type(void *context, uint32_t number, uint64_t line, const void
     (void)line;
     struct inspection *inspection = context;
     balance_add(&inspection->type_edges, number, ((const struct edge_type *)words)->edges);
+}
+
+static void check_key_arrays(struct census *census)
+{
+    const char *what = "the table of keys";
+    struct keys_root root;
+    if (!audit_read(census->audit, ROOT_KEYS, what, &root)) {
+        return;
+    }
+    const uint64_t arrays[] = {root.by_snode, root.queue};
+    for (size_t i = 0; i < 2; i++) {
+        bool found = array_check(census, arrays[i], root.lines, what);
+        for (uint64_t at = 0; found && at < root.lines; at++) {
+            uint64_t words[LINE_WORDS];
+            audit_read(census->audit, array_line(&census->audit->view, arrays[i], at), what, words);
+        }
+    }
 }
 
 void graph_check(const tags_group *group, struct census *census)
@@ -269,6 +341,7 @@ void graph_check(const tags_group *group, struct census *census)
             audit_report(census->audit, ROOT_SNODES * LINE_BYTES, "s-node %u is missing", number);
         }
     }
+    check_key_arrays(census);
     roll_call(&inspection.types, visit_type, &inspection);
     roll_call(&inspection.snodes, visit_snode, &inspection);
     roll_call(&inspection.nodes, visit_node, &inspection);

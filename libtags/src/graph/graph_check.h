@@ -13,6 +13,12 @@ void graph_check(const tags_group *group, struct census *census);
 /* node_load, but it reports damage and leaves the view sound. */
 bool node_audit(struct audit *audit, uint64_t address, struct node *node);
 
+/* The same for node_open. */
+bool node_audit_seal(struct audit *audit, uint64_t key, uint32_t source, struct node *node);
+
+/* Gives the key of an s-node that is to be had, or else 0. Reports unless it has been erased. */
+uint64_t key_audit(struct audit *audit, uint32_t snode, uint64_t line);
+
 /* For a loop over nodes that has come to `at`: keeps a burst of them on its way. */
 static inline void nodes_prefetch_ahead(const struct view *view, const uint64_t *offsets, size_t at,
                                         size_t count)

@@ -43,6 +43,7 @@ static tags_group *push_writer(tags_store *store, tags_session *session, struct 
     group->writing = true;
     group->index = store->depth++;
     group->savepoint = savepoint;
+    group->plaintext_mark = workspace_mark(store->workspace);
     return group;
 }
 
@@ -103,11 +104,20 @@ tags_status tags_begin_read(tags_store *store, tags_group **group)
         return fail(TAGS_LIMIT, "at most %d reading groups may be open", TAGS_MAX_READERS);
     }
     tags_group *reader = &store->readers[slot];
+    if (store->ring != NULL && reader->own_view.workspace == NULL) {
+        tags_status status = workspace_create(store->ring, &reader->own_view.workspace);
+        if (status != TAGS_OK) {
+            readers_leave(&pager->readers, slot);
+            *group = NULL;
+            return status;
+        }
+    }
     if (reader->own_view.version != version) {
         *reader = (tags_group){.store = store,
                                .view = &reader->own_view,
                                .index = slot,
-                               .own_view = {pager, version, TAGS_OK, reader->own_view.node_bytes},
+                               .own_view = {pager, version, TAGS_OK, reader->own_view.node_bytes,
+                                            reader->own_view.workspace},
                                .recent = &reader->own_recent};
     }
     reader->session = NULL;
@@ -153,10 +163,18 @@ static bool pop(tags_group *group)
         writer_unnest(group_writer(group), store->writers[group->index - 1].savepoint);
         return false;
     }
+    workspace_rewind(group->view->workspace, 0);
     if (group->session != NULL) {
         session_release(group->session);
     }
     return true;
+}
+
+void tags_release(tags_group *group)
+{
+    if (group != NULL && group->view->workspace != NULL && check_open(group) == TAGS_OK) {
+        workspace_rewind(group->view->workspace, group->plaintext_mark);
+    }
 }
 
 void tags_abort(tags_group *group)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "commit/engine.h"
+#include "crypto/workspace.h"
 #include "graph/session.h"
 
 /* What an ID names, once it has been found to be valid. */
@@ -13,6 +14,7 @@ struct place {
     uint64_t snode_line; /* equal to `line` for an s-node */
     uint32_t snode;
     uint32_t mode;
+    uint64_t key; /* the ID of the s-node's; 0 in a plain store */
 };
 
 /* The last s-node and edge type that a group used. They spare most calls half of their reads. */
@@ -30,8 +32,9 @@ struct tags_group {
     bool writing;
     unsigned index; /* a writing group's depth; a reading group's slot */
     struct savepoint savepoint;
-    struct view own_view;  /* a reading group's */
-    struct recent *recent; /* the store's, if writing */
+    uint64_t plaintext_mark; /* where a nested group's own begins */
+    struct view own_view;    /* a reading group's */
+    struct recent *recent;   /* the store's, if writing */
     struct recent own_recent;
 };
 
@@ -40,6 +43,14 @@ struct tags_store {
     bool created;
     uint32_t erase_wait_ms;
     void *allocation;
+    const uint8_t *label_secret;
+
+    struct keyring *ring;        /* NULL in a plain store */
+    bool borrows_ring;           /* from the store that it is a copy of */
+    struct workspace *workspace; /* the writer's */
+    uint32_t passphrase_cost;
+    bool began_stale;       /* it may have had erased s-nodes when it was opened */
+    uint64_t doomed_before; /* how many keys had been doomed when it was opened */
 
     /* Guarded by the writer's turn. */
     _Alignas(128) uint32_t generation;

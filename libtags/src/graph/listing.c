@@ -44,7 +44,7 @@ static size_t next_edges(tags_group *group, const struct place *source, uint64_t
     struct listed next;
     for (size_t i = 0; i < found; i++) {
         nodes_prefetch_bodies(view, offsets, found, i);
-        if (!node_load(view, address_of(source->snode, offsets[i]), &next.holder)) {
+        if (!load_holder(group, source, offsets[i], &next.holder)) {
             break;
         }
         next.hash = label_hash(group, &next.holder.label);
@@ -159,6 +159,7 @@ tags_status tags_list_nodes(tags_group *group, tags_id snode, tags_cursor *curso
         }
         struct listed listed[BATCH + TABLE_BUCKET_MAX];
         struct vertex vertex = vertex_read(view, member.line);
+        uint64_t mark = workspace_mark(view->workspace);
         bool done = vertex.edges == 0;
         size_t found = done || total == capacity
                            ? 0
@@ -169,6 +170,7 @@ tags_status tags_list_nodes(tags_group *group, tags_id snode, tags_cursor *curso
                 nodes[total++] = group_outward(group, leaf_id(&listed[i].holder));
             }
         }
+        workspace_rewind(view->workspace, mark);
         if (done) {
             go_to_member(view, next_member(view, &owner, number), &moved);
         }

@@ -3,13 +3,14 @@
 #include "base/bits.h"
 #include "base/checksum.h"
 #include "base/prefetch.h"
+#include "graph/seal.h"
 
 #include <string.h>
 
 #define LONGEST_PREFETCH (20 * LINE_BYTES) /* from there on the processor sees the pattern */
 #define BODIES_AHEAD 2 /* of the node being checked; more would only crowd out its own lines */
 
-/* Where the parts of a node lie: head, wide head, label, the pieces' checksums, data. */
+/* Where the parts of a node lie: head, wide head, seal, label, the pieces' checksums, data. */
 struct layout {
     uint64_t label;
     uint64_t sums;
@@ -17,18 +18,14 @@ struct layout {
     uint64_t covered; /* the end of what the head's checksum covers */
 };
 
-static inline uint64_t pieces_of(uint64_t size)
-{
-    return size > PAGE_BYTES ? divide_up(size, PIECE_BYTES) : 0;
-}
-
-static inline struct layout layout_of(const struct node *node, bool wide)
+static inline struct layout layout_of(const struct node *node, bool wide, bool sealed)
 {
     struct layout layout = {.label = sizeof(struct node_head)};
     layout.label += wide ? sizeof(struct node_wide) : 0;
+    layout.label += sealed ? sizeof(struct node_seal) : 0;
     layout.sums = layout.label + node->label.size;
-    layout.sums = wide ? round_up(layout.sums, sizeof(uint64_t)) : layout.sums;
-    layout.data = layout.sums + pieces_of(node->size) * sizeof(uint64_t);
+    layout.sums = wide && !sealed ? round_up(layout.sums, sizeof(uint64_t)) : layout.sums;
+    layout.data = layout.sums + pieces_of(node->size) * (sealed ? TAG_BYTES : sizeof(uint64_t));
     layout.covered = layout.data + (node->size > PAGE_BYTES ? 0 : node->size);
     return layout;
 }
@@ -41,13 +38,11 @@ static inline uint32_t head_checksum(const struct view *view, const uint8_t *byt
     return (uint32_t)checksum(bytes + skip, covered - skip, view->pager->seed + address);
 }
 
-static uint64_t piece_size(const struct node *node, uint64_t piece)
+static void copy_contents(const struct node *node, const struct layout *layout, uint8_t *bytes)
 {
-    return min_u64(PIECE_BYTES, node->size - piece * PIECE_BYTES);
-}
-
-static void copy_data(const struct node *node, const struct layout *layout, uint8_t *bytes)
-{
+    if (node->label.size > 0) {
+        memcpy(bytes + layout->label, node->label.bytes, node->label.size);
+    }
     if (node->size > 0 && node->size <= PAGE_BYTES) {
         memcpy(bytes + layout->data, node->data, node->size);
     }
@@ -64,7 +59,8 @@ bool node_write(struct writer *writer, uint32_t snode, uint32_t slab_owner, stru
     const struct stored_label *label = &node->label;
     bool wide = node->magic != 0 || label->type > UINT8_MAX || label->size > UINT8_MAX ||
                 node->size >= PAGE_BYTES;
-    struct layout layout = layout_of(node, wide);
+    bool sealed = writer->heap.view.workspace != NULL;
+    struct layout layout = layout_of(node, wide, sealed);
     struct draft draft;
     node->total_size = layout.data + node->size;
     if (!writer_start_node(writer, node->total_size, slab_owner, &draft)) {
@@ -83,10 +79,11 @@ bool node_write(struct writer *writer, uint32_t snode, uint32_t slab_owner, stru
                       (uint32_t)node->size << SHAPE_SIZE_SHIFT;
     }
     memcpy(draft.bytes, &head, sizeof head);
-    if (label->size > 0) {
-        memcpy(draft.bytes + layout.label, label->bytes, label->size);
+    if (sealed) {
+        node_seal(&writer->heap.view, node, draft.bytes + layout.label - sizeof(struct node_seal));
+    } else {
+        copy_contents(node, &layout, draft.bytes);
     }
-    copy_data(node, &layout, draft.bytes);
     head.checksum = head_checksum(&writer->heap.view, draft.bytes, layout.covered, node->address);
     memcpy(draft.bytes, &head.checksum, sizeof head.checksum);
     writer_finish_node(writer, &draft);
@@ -120,11 +117,12 @@ static inline bool decode(const struct view *view, uint64_t address, struct node
     node->label.size = more.label_size;
     node->label.type = more.type;
     node->label.named = (head.shape & SHAPE_NAMED) != 0;
-    struct layout layout = layout_of(node, wide);
+    struct layout layout = layout_of(node, wide, view->workspace != NULL);
     node->total_size = layout.data + node->size;
     if (node->role == 0 || !device_holds(device, offset, node->total_size)) {
         return false;
     }
+    node->seal = bytes + sizeof head + (wide ? sizeof more : 0);
     node->label.bytes = bytes + layout.label;
     node->data = bytes + layout.data;
     return head.checksum == head_checksum(view, bytes, layout.covered, address);
@@ -140,17 +138,20 @@ bool node_load(struct view *view, uint64_t address, struct node *node)
     return false;
 }
 
-bool node_check_data(struct view *view, const struct node *node, uint64_t offset, uint64_t size)
+void node_read_ahead(const struct view *view, const struct node *node, uint64_t offset,
+                     uint64_t size)
 {
-    if (node->size <= PAGE_BYTES) {
-        return true;
-    }
     const struct device *device = view->pager->device;
     if (device_outgrows_memory(device)) {
         uint64_t start = offset - offset % PIECE_BYTES;
         uint64_t end = min_u64(round_up(offset + size, PIECE_BYTES), node->size);
         device_read_ahead(device, (uint64_t)(node->data - device->map) + start, end - start);
     }
+}
+
+bool node_check_pieces(struct view *view, const struct node *node, uint64_t offset, uint64_t size)
+{
+    const struct device *device = view->pager->device;
     const uint8_t *sums = node->data - pieces_of(node->size) * sizeof(uint64_t);
     for (uint64_t piece = offset / PIECE_BYTES; piece * PIECE_BYTES < offset + size; piece++) {
         const uint8_t *bytes = node->data + piece * PIECE_BYTES;

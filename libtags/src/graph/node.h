@@ -2,6 +2,7 @@
 #ifndef TAGS_NODE_H
 #define TAGS_NODE_H
 
+#include "base/bits.h"
 #include "commit/writer.h"
 
 #include <string.h>
@@ -26,7 +27,22 @@ struct node {
     const uint8_t *data;
     uint64_t size;       /* of the data */
     uint64_t total_size; /* with all that comes before the data */
+
+    /* Only in an encrypted store; see seal.h. */
+    const uint8_t *seal;
+    uint64_t key;
+    uint32_t source;
 };
+
+static inline uint64_t pieces_of(uint64_t size)
+{
+    return size > PAGE_BYTES ? divide_up(size, PIECE_BYTES) : 0;
+}
+
+static inline uint64_t piece_size(const struct node *node, uint64_t piece)
+{
+    return min_u64(PIECE_BYTES, node->size - piece * PIECE_BYTES);
+}
 
 /* What the node adds to its s-node's count of bytes. */
 static inline uint64_t node_user_bytes(const struct node *node)
@@ -69,8 +85,10 @@ bool node_write(struct writer *writer, uint32_t snode, uint32_t slab_owner, stru
  */
 bool node_load(struct view *view, uint64_t address, struct node *node);
 
-/* Checks the part of a loaded node's data that node_load may have left. */
-bool node_check_data(struct view *view, const struct node *node, uint64_t offset, uint64_t size);
+/* For part of a large node's data: starts to read it; and, in a plain store, checks it. */
+void node_read_ahead(const struct view *view, const struct node *node, uint64_t offset,
+                     uint64_t size);
+bool node_check_pieces(struct view *view, const struct node *node, uint64_t offset, uint64_t size);
 
 /* Starts to fetch as much as a typical small node takes, at each of the offsets. */
 void nodes_prefetch(const struct view *view, const uint64_t *offsets, size_t count);

@@ -33,11 +33,17 @@ tags_status tags_create_snode(tags_group *group, unsigned mode, tags_id *snode)
     if (registry_count(group->view, ROOT_SNODES) > TAGS_MAX_SNODES) {
         return fail_plainly(TAGS_LIMIT, "a store has at most 67,108,862 s-nodes");
     }
+    struct keyring *ring = group->store->ring;
+    uint64_t key = 0;
     uint64_t line = 0;
+    TRY(ring == NULL ? TAGS_OK : view_fail(group->view, keyring_mint(ring, &key)));
     uint32_t number = registry_add(&group_writer(group)->heap, ROOT_SNODES, &line);
     uint32_t generation = group_next_generation(group);
     *vertex_edit(group->view, line) =
         (struct vertex){.generation = generation, .mode = (uint8_t)mode};
+    if (ring != NULL) {
+        keys_assign(&group_writer(group)->heap, number, key);
+    }
     *snode = group_outward(group, snode_id(number, generation));
     return group->view->status;
 }
@@ -63,7 +69,8 @@ static tags_status remove_snode(tags_group *group, tags_id snode, bool with_cont
 {
     struct place place;
     TRY(group_enter(group, true));
-    TRY(resolve_snode(group, snode, TAGS_WRITE, &place));
+    TRY(resolve_snode(group, snode, 0, &place)); /* this needs no key */
+    TRY(check_access(group, &place, TAGS_WRITE));
     struct vertex vertex = vertex_read(group->view, place.line);
     if (place.snode == ROOT_SNODE) {
         return fail_plainly(TAGS_IN_USE, "the root cannot be deleted");
@@ -75,6 +82,10 @@ static tags_status remove_snode(tags_group *group, tags_id snode, bool with_cont
         return fail_plainly(TAGS_IN_USE, "the s-node still has nodes or edges");
     }
     empty_snode(group, &place);
+    if (group->store->ring != NULL) {
+        keys_retire(group->view, place.snode,
+                    (place.mode & TAGS_SECURE) != 0 && check_key(group, &place) != TAGS_ERASED);
+    }
     registry_remove(group->view, ROOT_SNODES, place.snode);
     group->recent->snode.line = 0;
     return group->view->status;

@@ -2,10 +2,12 @@
 #include "graph/store.h"
 
 #include "base/bits.h"
+#include "graph/encryption.h"
 #include "graph/registry.h"
 #include "graph/vertex.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,12 +21,15 @@ tags_store *store_allocate(const tags_options *options)
     tags_store *store = (void *)(allocation + -(uintptr_t)allocation % _Alignof(tags_store));
     store->allocation = allocation;
     store->erase_wait_ms = options->erase_wait_ms;
+    store->passphrase_cost = options->passphrase_cost;
+    store->label_secret = store->engine.header.now.secret;
     return store;
 }
 
 void store_destroy(tags_store *store)
 {
     engine_destroy(&store->engine);
+    encryption_destroy(store);
     free(store->allocation);
 }
 
@@ -38,6 +43,7 @@ tags_status store_format(tags_store *store, const char *path, const tags_options
 {
     tags_id id;
     TRY(engine_create(&store->engine, path, options));
+    TRY(encryption_create(store, options, NULL));
     TRY(seed_generations(store));
     TRY(tags_begin(store, group));
     heap_format(&store->engine.writer.heap);
@@ -47,6 +53,20 @@ tags_status store_format(tags_store *store, const char *path, const tags_options
     return TAGS_OK;
 }
 
+static tags_status start_writing(tags_store *store)
+{
+    TRY(encryption_claim(store));
+    return upkeep_start(&store->engine.upkeep);
+}
+
+/* The keyring goes last, so that no store is ever left without one. */
+static tags_status remove_files(tags_store *store)
+{
+    struct engine *engine = &store->engine;
+    TRY(device_remove(&engine->device, engine->writer.journal.tail.heap_end));
+    return store->ring == NULL ? TAGS_OK : keyfile_remove(&store->ring->file);
+}
+
 /* The file gets its name only when it is a whole store, so no crash leaves half of one. */
 static tags_status create(tags_store *store, const char *path, const tags_options *options)
 {
@@ -54,13 +74,28 @@ static tags_status create(tags_store *store, const char *path, const tags_option
     TRY(store_format(store, path, options, &group));
     TRY(tags_commit(group));
     store->created = true;
-    return engine_publish(&store->engine);
+    TRY(engine_publish(&store->engine));
+    tags_status status = start_writing(store);
+    if (status != TAGS_OK) {
+        char cause[MESSAGE_BYTES];
+        snprintf(cause, sizeof cause, "%s", tags_message());
+        remove_files(store);
+        return fail(status, "%s", cause);
+    }
+    return TAGS_OK;
 }
 
 static tags_status open_existing(tags_store *store, const char *path, const tags_options *options)
 {
     TRY(engine_open(&store->engine, path, options));
-    return options->read_only ? TAGS_OK : seed_generations(store);
+    TRY(encryption_unlock(store, options, !options->read_only));
+    TRY(options->read_only ? TAGS_OK : encryption_check_keyring(store));
+    TRY(engine_recover(&store->engine, options));
+    if (options->read_only) {
+        return TAGS_OK;
+    }
+    TRY(seed_generations(store));
+    return start_writing(store);
 }
 
 static tags_status attempt(tags_status (*how)(tags_store *, const char *, const tags_options *),
@@ -97,6 +132,9 @@ tags_status store_check_options(const tags_options **given)
         strlen(options->application) >= sizeof((struct header){0}).application) {
         return fail_plainly(TAGS_LIMIT, "an application's name has at most 15 bytes");
     }
+    if (options->passphrase_cost > MAX_PASSPHRASE_COST) {
+        return fail_plainly(TAGS_LIMIT, "a passphrase's cost is a number from 1 to 20");
+    }
     return TAGS_OK;
 }
 
@@ -121,7 +159,11 @@ tags_status tags_open(const char *path, const tags_options *options, tags_store 
 tags_status tags_sync(tags_store *store)
 {
     struct engine *engine = &store->engine;
-    return engine->device.writable ? upkeep_settle(&engine->upkeep, store->erase_wait_ms) : TAGS_OK;
+    if (!engine->device.writable) {
+        return TAGS_OK;
+    }
+    TRY(upkeep_settle(&engine->upkeep, store->erase_wait_ms));
+    return encryption_settled(store);
 }
 
 tags_status tags_flush(tags_store *store)
@@ -141,7 +183,7 @@ static tags_status close_store(tags_store *store, bool abandon)
     }
     tags_status status = engine_shut_down(engine);
     if (abandon && store->created) {
-        tags_status removal = device_remove(&engine->device, engine->writer.journal.tail.heap_end);
+        tags_status removal = remove_files(store);
         status = removal != TAGS_OK ? removal : status;
     }
     store_destroy(store);
@@ -175,6 +217,12 @@ tags_status tags_get_stats(tags_store *store, tags_stats *stats)
                           .node_bytes = heap.live_bytes,
                           .index_bytes = (pool.total_pages - pool.spare_pages) * PAGE_BYTES,
                           .pending_bytes = heap.dead_bytes};
+    if (store->ring != NULL) {
+        stats->encrypted = true;
+        stats->has_erased = keys_are_stale(&view, store->ring);
+        stats->keyring = store->ring->file.path;
+        stats->keyring_owner = store->ring->owner;
+    }
     tags_abort(group);
     return view.status;
 }

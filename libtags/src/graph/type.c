@@ -7,8 +7,9 @@
 struct name_search {
     struct place names;
     struct lookup lookup;
-    struct node leaf;
+    struct node leaf; /* its label and data may be gone */
     bool found;
+    tags_type type;
 };
 
 static tags_status search_name(tags_group *group, const void *name, size_t size,
@@ -25,8 +26,13 @@ static tags_status search_name(tags_group *group, const void *name, size_t size,
     search->lookup = (struct lookup){.label = {name, (uint32_t)size, 0, true}};
     lookup_aim(group, vertex_table(group->view, search->names.line), &search->lookup);
     lookup_advance(group, &search->lookup);
+    uint64_t mark = workspace_mark(group->view->workspace);
     search->found = lookup_finish(group, &search->names, &search->lookup, &search->leaf) &&
                     search->leaf.size == sizeof(tags_type);
+    if (search->found) {
+        memcpy(&search->type, search->leaf.data, sizeof search->type);
+    }
+    workspace_rewind(group->view->workspace, mark);
     return group->view->status;
 }
 
@@ -38,7 +44,7 @@ tags_status tags_find_edge_type(tags_group *group, const char *name, tags_type *
     if (!search.found) {
         return fail_plainly(TAGS_NOT_FOUND, "no edge type has this name");
     }
-    memcpy(type, search.leaf.data, sizeof *type);
+    *type = search.type;
     return TAGS_OK;
 }
 
@@ -76,7 +82,8 @@ tags_status tags_delete_edge_type(tags_group *group, tags_type type)
     if (stored.edges != 0) {
         return fail_plainly(TAGS_IN_USE, "edges of this type still exist");
     }
-    if (!node_load(group->view, address_of(TYPES_SNODE, stored.name_offset), &leaf)) {
+    if (!node_load(group->view, address_of(TYPES_SNODE, stored.name_offset), &leaf) ||
+        !node_open(group->view, keys_of(group->view, TYPES_SNODE), 0, &leaf)) {
         return group->view->status;
     }
     TRY(search_name(group, leaf.label.bytes, leaf.label.size, &search));

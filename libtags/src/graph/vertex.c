@@ -14,8 +14,12 @@ bool place_of_snode(tags_group *group, uint32_t number, struct place *place)
         if (vertex.generation == 0) {
             return false;
         }
-        *recent =
-            (struct place){snode_id(number, vertex.generation), line, line, number, vertex.mode};
+        uint64_t key = group->view->workspace == NULL ? 0 : keys_of(group->view, number);
+        if (group->view->status != TAGS_OK) {
+            return false;
+        }
+        *recent = (struct place){
+            snode_id(number, vertex.generation), line, line, number, vertex.mode, key};
     }
     *place = *recent;
     return true;
@@ -47,7 +51,7 @@ static unsigned access_to(const tags_group *group, const struct place *place)
     return group->session == NULL ? place->mode : place->mode & group->session->access;
 }
 
-static tags_status check_access(const tags_group *group, const struct place *place, unsigned access)
+tags_status check_access(const tags_group *group, const struct place *place, unsigned access)
 {
     unsigned lacking = access & ~access_to(group, place);
     if (lacking == 0) {
@@ -69,7 +73,8 @@ tags_status resolve(tags_group *group, tags_id id, unsigned access, struct place
         view_refuse(group->view, TAGS_BAD_ID, "the ID names nothing: it is stale or invented");
         return group->view->status != TAGS_OK ? group->view->status : TAGS_BAD_ID;
     }
-    return check_access(group, place, access);
+    TRY(check_access(group, place, access));
+    return access == 0 ? TAGS_OK : check_key(group, place);
 }
 
 tags_status resolve_vertex(tags_group *group, tags_id id, unsigned access, struct place *place)
@@ -120,8 +125,24 @@ void place_of_member(tags_group *group, const struct place *snode, uint32_t numb
     }
 }
 
+bool load_node(struct view *view, uint64_t key, tags_id id, struct node *node)
+{
+    uint32_t number = vertex_number(id);
+    if (!node_load(view, id.address, node) ||
+        !node_open(view, key, number != 0 ? number : ANY_SOURCE, node)) {
+        return false;
+    }
+    if (view->workspace != NULL && number != 0 &&
+        (node->role != ROLE_PLAIN || node->generation != (uint32_t)id.generation)) {
+        view_damaged(view, "or forged node", offset_in(id.address));
+        return false;
+    }
+    return true;
+}
+
 bool store_node(tags_group *group, const struct place *owner, struct node *node)
 {
+    node->key = owner->key;
     node->generation = group_next_generation(group);
     struct vertex *snode = vertex_edit(group->view, owner->snode_line);
     uint32_t slab_owner = slab_owner_for(owner->snode, snode->nodes);
@@ -179,6 +200,7 @@ tags_status tags_create_node(tags_group *group, tags_id snode, uint32_t magic, t
     struct node made = {.role = ROLE_PLAIN, .magic = magic, .data = bytes.data, .size = bytes.size};
     uint64_t line = 0;
     uint32_t number = registry_add(&group_writer(group)->heap, ROOT_NODES, &line);
+    made.source = number;
     if (number == 0 || !store_node(group, &owner, &made)) {
         return view->status;
     }
@@ -240,7 +262,7 @@ tags_status tags_read_part(tags_group *group, tags_id node, uint32_t magic, size
     if (is_snode_id(place.id)) {
         return fail_plainly(TAGS_INVALID, "an s-node has no bytes");
     }
-    if (!node_load(group->view, place.id.address, &found)) {
+    if (!load_node(group->view, place.key, place.id, &found)) {
         return group->view->status;
     }
     if (magic != 0 && magic != found.magic) {
@@ -248,8 +270,9 @@ tags_status tags_read_part(tags_group *group, tags_id node, uint32_t magic, size
     }
     offset = min_u64(offset, found.size);
     size = min_u64(size, found.size - offset);
-    if (node_check_data(group->view, &found, offset, size)) {
-        *bytes = (tags_bytes){found.data + offset, size};
+    const uint8_t *data = node_data(group->view, &found, offset, size);
+    if (data != NULL) {
+        *bytes = (tags_bytes){data, size};
     }
     return group->view->status;
 }
@@ -269,7 +292,10 @@ tags_status tags_get_info(tags_group *group, tags_id id, tags_info *info)
     bool is_snode = is_snode_id(place.id);
     if (!is_snode) {
         TRY(check_access(group, &place, TAGS_READ));
-        node_load(group->view, place.id.address, &node);
+        TRY(check_key(group, &place));
+        uint64_t mark = workspace_mark(group->view->workspace);
+        load_node(group->view, place.key, place.id, &node);
+        workspace_rewind(group->view->workspace, mark);
     }
     bool readable = (access_to(group, &place) & TAGS_READ) != 0;
     *info = (tags_info){.is_snode = is_snode,
@@ -278,6 +304,7 @@ tags_status tags_get_info(tags_group *group, tags_id id, tags_info *info)
                         .size = node.size,
                         .edges = readable ? vertex.edges : 0,
                         .nodes = readable && is_snode ? vertex.nodes : 0,
-                        .bytes = readable && is_snode ? vertex.bytes : 0};
+                        .bytes = readable && is_snode ? vertex.bytes : 0,
+                        .erased = check_key(group, &place) == TAGS_ERASED};
     return group->view->status;
 }

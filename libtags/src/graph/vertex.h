@@ -3,7 +3,7 @@
 #define TAGS_VERTEX_H
 
 #include "graph/group.h"
-#include "graph/node.h"
+#include "graph/seal.h"
 
 #define KNOWN_MODES (TAGS_DEFAULT_MODE | TAGS_DOOMED | TAGS_MARKED)
 
@@ -56,7 +56,17 @@ static inline struct vertex *vertex_edit(struct view *view, uint64_t line)
 /* Finds an s-node by number alone. Returns false if there is none. */
 bool place_of_snode(tags_group *group, uint32_t number, struct place *place);
 
-/* Checks a caller's ID, and that its s-node and the session allow all of `access`. */
+/* Whether the s-node and the session allow all of `access`. */
+tags_status check_access(const tags_group *group, const struct place *place, unsigned access);
+
+/* Whether the s-node's key is to be had, if it needs one. */
+static inline tags_status check_key(const tags_group *group, const struct place *place)
+{
+    const struct workspace *workspace = group->view->workspace;
+    return workspace == NULL ? TAGS_OK : workspace_has(workspace, place->key);
+}
+
+/* Checks a caller's ID; and both of the above, unless `access` is 0. */
 tags_status resolve(tags_group *group, tags_id id, unsigned access, struct place *place);
 
 /* The same, for anything but a leaf; and for an s-node only. */
@@ -72,6 +82,17 @@ void place_of_member(tags_group *group, const struct place *snode, uint32_t numb
 
 /* The member after `number` in that ring: 0 at its end, and after any failure. */
 uint32_t next_member(struct view *view, const struct place *snode, uint32_t number);
+
+/* Loads and opens the holder of one of a source's edges. */
+static inline bool load_holder(tags_group *group, const struct place *source, uint64_t offset,
+                               struct node *holder)
+{
+    return node_load(group->view, address_of(source->snode, offset), holder) &&
+           node_open(group->view, source->key, vertex_number(source->id), holder);
+}
+
+/* The same for the node that an ID names, in an s-node that has this key. */
+bool load_node(struct view *view, uint64_t key, tags_id id, struct node *node);
 
 /* Stores a node under the s-node of `owner`, and frees one. */
 bool store_node(tags_group *group, const struct place *owner, struct node *node);

@@ -11,7 +11,9 @@ tags_status tags_check(tags_store *store, tags_reporter *report, void *context)
     struct engine *engine = &store->engine;
     tags_group *group = NULL;
     TRY(tags_begin_read(store, &group));
-    struct audit audit = {.view = {&engine->pager, group->view->version, TAGS_OK},
+    struct audit audit = {.view = {.pager = &engine->pager,
+                                   .version = group->view->version,
+                                   .workspace = group->view->workspace},
                           .report = report,
                           .context = context};
     struct census census = {0};

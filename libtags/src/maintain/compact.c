@@ -136,7 +136,8 @@ static void move_node(struct compaction *job, const struct place *source, uint64
         slab_owner_for(source->snode, vertex_read(view, source->snode_line).nodes);
     if (!node_load(view, address_of(source->snode, offset), &old) ||
         !plan_moves(job->heap, &job->plan, offset, old.total_size, slab_owner) ||
-        !node_check_data(view, &old, 0, old.size)) {
+        !node_open(view, source->key, vertex_number(source->id), &old) ||
+        (old.data = node_data(view, &old, 0, old.size)) == NULL) {
         return;
     }
     struct lookup lookup = {.label = old.label};
@@ -168,6 +169,9 @@ static uint64_t move_step(struct compaction *job, const struct place *source, ui
     struct view *view = &job->heap->view;
     uint64_t start = job->at.hash;
     size_t count = 0;
+    if (check_key(job->group, source) == TAGS_ERASED) { /* its labels cannot be hashed */
+        job->at.hash = TABLE_HASH_END;
+    }
     while (count < job->budget / 8 && job->at.hash < TABLE_HASH_END && view->status == TAGS_OK) {
         count += table_list(view, table, &job->at.hash, job->offsets + count);
     }
@@ -181,6 +185,7 @@ static uint64_t move_step(struct compaction *job, const struct place *source, ui
             nodes_prefetch(view, &job->offsets[i + 8], 1);
         }
         move_node(job, source, table, job->offsets[i]);
+        tags_release(job->group);
     }
     job->visits += count;
     return table;
@@ -217,6 +222,8 @@ static void shift_maps(struct compaction *job)
     for (enum root_line registry = ROOT_SNODES; registry <= ROOT_TYPES; registry++) {
         shift_array_at(&job->shift, registry, WORD_OF(struct registry_root, array));
     }
+    shift_array_at(&job->shift, ROOT_KEYS, WORD_OF(struct keys_root, by_snode));
+    shift_array_at(&job->shift, ROOT_KEYS, WORD_OF(struct keys_root, queue));
     shift_finish(&job->shift);
     slabs_forget(&job->heap->slabs); /* these two remember lines that may have moved */
     *job->group->recent = (struct recent){0};

@@ -2,7 +2,9 @@
 
 #include "base/bits.h"
 #include "commit/direct.h"
+#include "device/peek.h"
 #include "device/target.h"
+#include "graph/encryption.h"
 #include "graph/registry.h"
 #include "graph/store.h"
 #include "heap/array.h"
@@ -86,9 +88,43 @@ void copy_snode(struct copy *copy, uint32_t number, const struct vertex *vertex)
     copy->group->recent->snode.line = 0;
 }
 
-static bool is_sound(struct copy *copy, const struct node *node)
+void copy_key(struct copy *copy, uint32_t snode, uint64_t key)
 {
-    if (copy_is_well(copy) && !node_check_data(&copy->source, node, 0, node->size)) {
+    if (key != 0 && keys_of(copy->view, snode) == 0) {
+        keys_assign(heap_of(copy), snode, key);
+        copy->group->recent->snode.line = 0;
+    }
+}
+
+/* Returns the s-node's key, which is new if it had none. */
+static uint64_t ensure_key(struct copy *copy, uint32_t snode)
+{
+    uint64_t key = copy->store->ring == NULL ? 0 : keys_of(copy->view, snode);
+    if (copy->store->ring != NULL && key == 0 && copy_is_well(copy)) {
+        view_fail(copy->view, keyring_mint(copy->store->ring, &key));
+        copy_key(copy, snode, key);
+    }
+    return key;
+}
+
+static void ensure_all_keys(struct copy *copy)
+{
+    uint32_t end = copy->store->ring == NULL ? 0 : copy_unused_number(copy, ROOT_SNODES);
+    for (uint32_t number = 1; number < end && copy_is_well(copy); number++) {
+        struct vertex vertex;
+        copy_read(copy, ROOT_SNODES, number, &vertex);
+        if (vertex.generation != 0) {
+            step(copy);
+            ensure_key(copy, number);
+        }
+    }
+}
+
+/* Checks the data of a large node, and points the node at what was checked. */
+static bool fetch_data(struct copy *copy, struct node *node)
+{
+    if (copy_is_well(copy) && node->size > PAGE_BYTES) {
+        node->data = node_data(&copy->source, node, 0, node->size);
         view_fail(copy->view, copy->source.status);
     }
     return copy_is_well(copy);
@@ -103,7 +139,9 @@ tags_id copy_node(struct copy *copy, uint32_t snode, uint32_t number, uint64_t s
     struct node made = *node;
     step(copy);
     uint64_t line = enrol(copy, ROOT_NODES, number);
-    if (!is_sound(copy, node) || !place_of_snode(copy->group, snode, &owner) ||
+    made.source = number;
+    ensure_key(copy, snode);
+    if (!fetch_data(copy, &made) || !place_of_snode(copy->group, snode, &owner) ||
         !store_node(copy->group, &owner, &made)) {
         return (tags_id){0};
     }
@@ -151,10 +189,13 @@ static uint64_t insert(struct copy *copy, const struct node *holder)
     uint64_t hash = label_hash(group, &holder->label) >> (64 - TABLE_HASH_BITS);
     table_probe(copy->view, table_up_to(copy, hash), hash, &lookup.probe);
     lookup_advance(group, &lookup);
-    if (!is_sound(copy, holder) || lookup_finish(group, &copy->from, &lookup, &twin)) {
+    struct node made = *holder;
+    if (copy->from.key == 0) {
+        copy->from.key = ensure_key(copy, copy->from.snode);
+    }
+    if (!fetch_data(copy, &made) || lookup_finish_blind(group, &copy->from, &lookup, &twin)) {
         return 0;
     }
-    struct node made = *holder;
     made.address = 0;
     edge_set(group, &copy->from, &lookup, NULL, &made);
     return offset_in(made.address);
@@ -165,11 +206,24 @@ static int by_address(const void *a, const void *b)
     return compare_u64(((const struct node *)a)->address, ((const struct node *)b)->address);
 }
 
+/* The plaintext of a postponed node's label is long gone. */
+static void insert_postponed(struct copy *copy, struct node *holder)
+{
+    struct view *source = &copy->source;
+    uint64_t mark = workspace_mark(source->workspace);
+    if (source->workspace == NULL || (node_load(source, holder->address, holder) &&
+                                      node_open(source, holder->key, ANY_SOURCE, holder))) {
+        insert(copy, holder);
+    }
+    view_fail(copy->view, source->status);
+    workspace_rewind(source->workspace, mark);
+}
+
 static void catch_up(struct copy *copy)
 {
     qsort(copy->postponed, copy->postponed_count, sizeof *copy->postponed, by_address);
     for (size_t i = 0; i < copy->postponed_count; i++) {
-        insert(copy, &copy->postponed[i]);
+        insert_postponed(copy, &copy->postponed[i]);
     }
     copy->postponed_count = 0;
 }
@@ -251,16 +305,22 @@ bool copy_type(struct copy *copy, tags_type type, tags_bytes name)
 
 /* ---- The file ---- */
 
-tags_status copy_start(struct copy *copy, struct engine *source, const char *path, unsigned flags)
+tags_status copy_start(struct copy *copy, tags_store *source, struct workspace *reader,
+                       const char *path, unsigned flags)
 {
-    const struct header *header = &source->header.now;
+    const struct header *header = &source->engine.header.now;
     char application[sizeof header->application] = {0};
     memcpy(application, header->application, sizeof application - 1);
     tags_options options = TAGS_OPTIONS_INIT;
     options.relaxed = true;
     options.application = application;
-    *copy = (struct copy){.source = {.pager = &source->pager}};
-    TRY(target_claim(&source->device, path, (flags & TAGS_REPLACE) != 0, &copy->target_fd));
+    *copy = (struct copy){.source = {.pager = &source->engine.pager, .workspace = reader},
+                          .target_fd = -1};
+    if (source->ring != NULL && is_same_file(path, source->ring->file.path)) {
+        return fail(TAGS_INVALID, "%s: this is the store's keyring; a copy needs another name",
+                    path);
+    }
+    TRY(target_claim(&source->engine.device, path, (flags & TAGS_REPLACE) != 0, &copy->target_fd));
     copy->store = store_allocate(&options);
     copy->postponed = malloc(MOST_POSTPONED * sizeof *copy->postponed);
     if (copy->store == NULL || copy->postponed == NULL) {
@@ -272,18 +332,29 @@ tags_status copy_start(struct copy *copy, struct engine *source, const char *pat
     engine->device.draft.replaces = copy->target_fd >= 0;
     direct_start(engine);
     copy->view = copy->group->view;
-    return copy->view->status;
+    TRY(copy->view->status);
+    return encryption_borrow(copy->store, source);
+}
+
+tags_status copy_encrypt(struct copy *copy, const tags_options *options)
+{
+    copy->store->borrows_ring = false;
+    return encryption_create(copy->store, options, copy->store->label_secret);
 }
 
 tags_status copy_finish(struct copy *copy, tags_status status)
 {
     if (copy->group != NULL) {
         struct engine *engine = &copy->store->engine;
+        if (status == TAGS_OK) {
+            ensure_all_keys(copy);
+        }
         for (enum root_line registry = ROOT_SNODES; registry <= ROOT_TYPES && status == TAGS_OK;
              registry++) {
             free_the_gaps(copy, registry);
         }
         status = status != TAGS_OK ? status : direct_publish(engine);
+        status = status != TAGS_OK ? status : encryption_claim(copy->store);
         if (status != TAGS_OK && engine->device.draft.name != NULL) {
             char cause[MESSAGE_BYTES];
             snprintf(cause, sizeof cause, "%s", tags_message());

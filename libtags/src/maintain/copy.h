@@ -3,6 +3,9 @@
  * nodes keep their numbers, so the copy's own registries map the old IDs to the new, and the old
  * secret keeps edges in their order. Every count is made afresh.
  *
+ * The nodes that it is given have been opened. In an encrypted copy they are sealed anew, and an
+ * s-node that was given no key gets a fresh one.
+ *
  * Failures stick to the copy, which then ignores all but copy_finish.
  */
 #ifndef TAGS_COPY_H
@@ -26,8 +29,13 @@ struct copy {
     size_t postponed_count;
 };
 
-/* Whatever this returns, copy_finish must follow. */
-tags_status copy_start(struct copy *copy, struct engine *source, const char *path, unsigned flags);
+/* `reader` is the workspace in which nodes are opened. Whatever this returns, copy_finish follows.
+ */
+tags_status copy_start(struct copy *copy, tags_store *source, struct workspace *reader,
+                       const char *path, unsigned flags);
+
+/* Next, for a plain source whose copy is to be encrypted as the options say. */
+tags_status copy_encrypt(struct copy *copy, const tags_options *options);
 
 /* Publishes the copy if `status` and the copy are well, and erases it otherwise. */
 tags_status copy_finish(struct copy *copy, tags_status status);
@@ -45,6 +53,9 @@ uint32_t copy_unused_number(struct copy *copy, enum root_line registry);
 
 /* Takes the generation, mode and serial. Called again, it changes them. */
 void copy_snode(struct copy *copy, uint32_t number, const struct vertex *vertex);
+
+/* Gives an s-node the key that it had, unless that is 0 or it has one. */
+void copy_key(struct copy *copy, uint32_t snode, uint64_t key);
 
 bool copy_has_type(struct copy *copy, uint16_t number);
 

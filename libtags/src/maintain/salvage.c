@@ -2,12 +2,16 @@
 #include "maintain/salvage.h"
 
 #include "base/bits.h"
+#include "crypto/wrap.h"
+#include "graph/encryption.h"
 #include "graph/store.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#define MOST_SEARCHES 3 /* for one key. Each reads the keyring, and fails if its node is forged */
 
 void salvage_lose(struct salvage *salvage, const char *format, ...)
 {
@@ -94,11 +98,76 @@ static void attach_snodes(struct salvage *salvage)
     }
 }
 
+/* ---- Keys ---- */
+
+/* Returns whether the share's nodes may be readable. An s-node whose key is lost gets a new one. */
+static bool take_key(struct salvage *salvage)
+{
+    struct view *view = &salvage->wreck.audit.view;
+    struct share *share = &salvage->share;
+    if (view->workspace == NULL) {
+        return true;
+    }
+    uint64_t key = keys_of(view, share->snode);
+    if (!audit_sound(&salvage->wreck.audit) || key == 0) {
+        return true; /* its first node will tell */
+    }
+    tags_status status = workspace_has(view->workspace, key);
+    if (status == TAGS_OK || status == TAGS_ERASED) {
+        share->key = key;
+        copy_key(&salvage->copy, share->snode, key);
+    } else if (status == TAGS_LOCKED || status == TAGS_DAMAGED) {
+        salvage_lose(salvage, "s-node %u: lost all that it held: its key is %s", share->snode,
+                     status == TAGS_LOCKED ? "not in this keyring" : "damaged");
+    } else {
+        view_fail(salvage->copy.view, status);
+    }
+    return status == TAGS_OK;
+}
+
+static bool try_key(struct salvage *salvage, uint64_t key, uint64_t source, struct node *node)
+{
+    struct audit *audit = &salvage->wreck.audit;
+    workspace_rewind(audit->view.workspace, 0);
+    node_open(&audit->view, key, source, node);
+    audit->out_of_memory |= audit->view.status == TAGS_NO_MEMORY;
+    return audit_sound(audit);
+}
+
+static void search_for_key(struct salvage *salvage, const struct node *sample)
+{
+    struct keyring *ring = salvage->wreck.audit.view.workspace->ring;
+    uint64_t key = 0;
+    for (uint64_t slot = 0; keyring_next(ring, slot, &key) == TAGS_OK && key != 0;
+         slot = slot_of_key(key) + 1) {
+        struct node node = *sample;
+        if (try_key(salvage, key, ANY_SOURCE, &node)) {
+            salvage->share.key = key;
+            copy_key(&salvage->copy, salvage->share.snode, key);
+            return;
+        }
+    }
+}
+
 /* ---- Nodes ---- */
+
+bool salvage_load(struct salvage *salvage, uint64_t address, uint64_t source, struct node *node)
+{
+    struct share *share = &salvage->share;
+    if (!wreck_load(&salvage->wreck, address, node)) {
+        return false;
+    }
+    if (salvage->wreck.audit.view.workspace != NULL && share->key == 0 &&
+        share->searches++ < MOST_SEARCHES) {
+        search_for_key(salvage, node);
+    }
+    return try_key(salvage, share->key, source, node);
+}
 
 bool salvage_check_data(struct salvage *salvage, const struct node *node)
 {
-    node_check_data(&salvage->wreck.audit.view, node, 0, node->size);
+    node_verify(&salvage->wreck.audit.view, node, 0, node->size);
+    salvage->wreck.audit.out_of_memory |= salvage->wreck.audit.view.status == TAGS_NO_MEMORY;
     return audit_sound(&salvage->wreck.audit);
 }
 
@@ -108,11 +177,12 @@ uint32_t salvage_number(struct salvage *salvage)
                              wreck_root(&salvage->wreck, ROOT_NODES)->highest + 1);
 }
 
+/* A stray has no serial, and a new number. */
 static bool take_node(struct salvage *salvage, uint64_t address, uint32_t number, uint64_t serial)
 {
     struct node node;
-    if (!wreck_load(&salvage->wreck, address, &node) || node.role != ROLE_PLAIN ||
-        !salvage_check_data(salvage, &node)) {
+    if (!salvage_load(salvage, address, serial == 0 ? ANY_SOURCE : number, &node) ||
+        node.role != ROLE_PLAIN || !salvage_check_data(salvage, &node)) {
         salvage_lose(salvage, "byte %" PRIu64 ": lost a node of s-node %u: it is damaged or gone",
                      offset_in(address), snode_in(address));
         return false;
@@ -183,10 +253,13 @@ static void take_shares(struct salvage *salvage)
         struct vertex vertex;
         next_share(salvage, taken);
         bool used = wreck_read(&salvage->wreck, ROOT_SNODES, share->snode, &vertex) == LINE_USED;
-        if ((vertex.mode & TAGS_DOOMED) != 0) {
-            salvage->nodes += share->member_count; /* not copied, but no loss */
-        } else if ((used || share->member_count + share->stray_count > 0) &&
-                   salvage_snode(salvage, share->snode)) {
+        if (!(used || share->member_count + share->stray_count > 0) ||
+            !salvage_snode(salvage, share->snode)) {
+            continue;
+        }
+        if (!take_key(salvage) || (vertex.mode & TAGS_DOOMED) != 0) {
+            salvage->nodes += share->member_count; /* not copied, but no further loss */
+        } else {
             if (share->snode != TYPES_SNODE) {
                 take_nodes(salvage);
             }
@@ -216,16 +289,35 @@ static tags_status take_all(struct salvage *salvage)
         take_shares(salvage);
         attach_snodes(salvage);
     }
+    if (wreck->audit.view.workspace != NULL) {
+        struct view queue = wreck->audit.view; /* which a damaged journal may have left half new */
+        queue.status = journal->lacks_records || journal->lacks_a_line ? TAGS_DAMAGED : TAGS_OK;
+        keys_copy_queue(&queue, &salvage->copy.store->engine.writer.heap);
+    }
     return wreck->audit.out_of_memory
                ? fail_system(ENOMEM, wreck->audit.view.pager->device->path, "salvage")
                : TAGS_OK;
 }
 
-static tags_status open_wreck(struct engine *engine, const char *path, const tags_options *options,
+/* The keyring is written only if an s-node needs a new key, so it may be read-only. */
+static tags_status unlock_wreck(tags_store *source, const tags_options *options)
+{
+    tags_status status = encryption_unlock(source, options, true);
+    if (status == TAGS_DENIED) {
+        keyring_close(source->ring);
+        status = encryption_unlock(source, options, false);
+    }
+    return status;
+}
+
+static tags_status open_wreck(tags_store *source, const char *path, const tags_options *options,
                               unsigned flags, struct wreck *wreck)
 {
-    TRY(device_open(&engine->device, path, false, options->lock_wait_ms));
-    TRY(header_load(&engine->header, &engine->device, options->application));
+    struct engine *engine = &source->engine;
+    tags_options reading = *options;
+    reading.read_only = true;
+    TRY(engine_open(engine, path, &reading));
+    TRY(unlock_wreck(source, options));
     TRY(rescue_journal(&engine->header, &wreck->journal));
     if (wreck->journal.may_hold_deleted && (flags & TAGS_RISK_DELETED) == 0) {
         return fail(TAGS_PENDING,
@@ -234,7 +326,8 @@ static tags_status open_wreck(struct engine *engine, const char *path, const tag
                     "them back",
                     path, wreck->journal.first_damage);
     }
-    wreck->audit.view = (struct view){.pager = &engine->pager, .version = STAMP_FIRST};
+    wreck->audit.view = (struct view){
+        .pager = &engine->pager, .version = STAMP_FIRST, .workspace = source->workspace};
     return pager_init(&engine->pager, &engine->device, engine->header.now.seed);
 }
 
@@ -251,9 +344,9 @@ tags_status tags_salvage(const char *path, const tags_options *options, const ch
         return fail_system(ENOMEM, path, "salvage");
     }
     struct salvage salvage = {.report = report, .context = context};
-    tags_status status = open_wreck(&source->engine, path, options, flags, &salvage.wreck);
+    tags_status status = open_wreck(source, path, options, flags, &salvage.wreck);
     if (status == TAGS_OK) {
-        status = copy_start(&salvage.copy, &source->engine, copy, flags);
+        status = copy_start(&salvage.copy, source, source->workspace, copy, flags);
         status = copy_finish(&salvage.copy, status != TAGS_OK ? status : take_all(&salvage));
     }
     census_destroy(&salvage.census);

@@ -14,6 +14,8 @@ struct share {
     size_t member_count;
     struct stray *strays;
     size_t stray_count;
+    uint64_t key;      /* in an encrypted store; 0 until it is known */
+    unsigned searches; /* of the keyring for it */
 };
 
 struct salvage {
@@ -27,6 +29,7 @@ struct salvage {
     uint64_t nodes;      /* copied, of those that are not leaves */
     uint16_t found_type; /* the number of TAGS_LOST_AND_FOUND, or 0 until it is needed */
     uint64_t found_count;
+    uint64_t source; /* whose table is being read: its number in the wreck */
 };
 
 __attribute__((format(printf, 2, 3))) void salvage_lose(struct salvage *salvage, const char *format,
@@ -35,7 +38,10 @@ __attribute__((format(printf, 2, 3))) void salvage_lose(struct salvage *salvage,
 /* Whether the copy has an s-node. One whose line is lost is made on this first sign of it. */
 bool salvage_snode(struct salvage *salvage, uint32_t number);
 
-/* Whether a loaded node's data is sound. */
+/* wreck_load and node_open, for a node of the share. Wipes the plaintext of the one before it. */
+bool salvage_load(struct salvage *salvage, uint64_t address, uint64_t source, struct node *node);
+
+/* Whether such a node's data is sound. */
 bool salvage_check_data(struct salvage *salvage, const struct node *node);
 
 /* A number for a node that had none, or whose own is not known. */

@@ -156,7 +156,8 @@ static void take_entries(void *context, const uint64_t *hashes, const uint64_t *
     for (size_t i = 0; i < count && copy_is_well(&salvage->copy); i++) {
         struct node holder;
         nodes_prefetch_ahead(&salvage->wreck.audit.view, offsets, i, count);
-        if (wreck_load(&salvage->wreck, address_of(salvage->share.snode, offsets[i]), &holder) &&
+        if (salvage_load(salvage, address_of(salvage->share.snode, offsets[i]), salvage->source,
+                         &holder) &&
             holder.role != ROLE_PLAIN &&
             label_hash(salvage->copy.group, &holder.label) >> (64 - TABLE_HASH_BITS) == hashes[i]) {
             take_edge(salvage, &holder);
@@ -171,7 +172,7 @@ static void take_entries(void *context, const uint64_t *hashes, const uint64_t *
 static void take_stray(struct salvage *salvage, const struct stray *stray)
 {
     struct node holder;
-    if (stray->role != ROLE_PLAIN && wreck_load(&salvage->wreck, stray->address, &holder)) {
+    if (stray->role != ROLE_PLAIN && salvage_load(salvage, stray->address, ANY_SOURCE, &holder)) {
         take_edge(salvage, &holder);
     }
 }
@@ -242,6 +243,7 @@ static void take_member(struct salvage *salvage, uint32_t number, bool with_stra
 {
     struct vertex vertex;
     struct vertex copied;
+    salvage->source = number;
     wreck_read(&salvage->wreck, ROOT_NODES, number, &vertex);
     copy_read(&salvage->copy, ROOT_NODES, number, &copied);
     if (copied.generation == 0 && vertex.table != 0) {
@@ -279,6 +281,7 @@ void salvage_edges(struct salvage *salvage)
     uint64_t owner = owner_of_strays(salvage);
     struct vertex vertex;
     wreck_read(&salvage->wreck, ROOT_SNODES, share->snode, &vertex);
+    salvage->source = 0;
     take_source(salvage, 0, &vertex, owner == 0);
     if (share->snode == TYPES_SNODE) {
         return;

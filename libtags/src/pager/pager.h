@@ -58,6 +58,7 @@ struct view {
     uint64_t version;
     tags_status status;  /* of the first failure */
     uint32_t node_bytes; /* of the latest small node: a guess at how much of the next to prefetch */
+    struct workspace *workspace; /* for the nodes of an encrypted store; NULL in a plain one */
 };
 
 /* `pager` must be zeroed. */

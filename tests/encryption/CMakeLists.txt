@@ -1,0 +1,23 @@
+# Tests of encrypted stores.
+
+add_library(encryption-fixture STATIC fixture.c)
+target_include_directories(encryption-fixture PUBLIC .. ${PROJECT_SOURCE_DIR}/libtags/src)
+target_link_libraries(encryption-fixture PUBLIC test-support ${TAGS_XXHASH})
+
+foreach(topic secrecy keyring copies forgery)
+    add_executable(test_encryption_${topic} test_${topic}.c)
+    target_link_libraries(test_encryption_${topic} PRIVATE encryption-fixture)
+    add_test(NAME encryption-${topic} COMMAND test_encryption_${topic})
+    list(APPEND tests encryption-${topic})
+endforeach()
+
+# What holds for any store must hold for an encrypted one.
+foreach(topic rules listing batches groups sessions threads)
+    add_test(NAME encrypted-${topic} COMMAND test_${topic})
+    set_tests_properties(encrypted-${topic} PROPERTIES ENVIRONMENT TAGS_TEST_PASSPHRASE=secret)
+    list(APPEND tests encrypted-${topic})
+endforeach()
+
+if(IS_DIRECTORY /dev/shm) # they sync often, and test no disk
+    set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT TMPDIR=/dev/shm)
+endif()
