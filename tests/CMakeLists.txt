@@ -35,12 +35,14 @@ if(IS_DIRECTORY /dev/shm) # they write hundreds of small stores
     set_tests_properties(check salvage mend PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
 endif()
 
-# Between them these grow, shrink, spill, read ahead and recover a store.
+# Between them these grow, shrink, read ahead and recover a store, as if pages had 64 KiB.
 foreach(topic space compact crash salvage)
     target_sources(test_${topic} PRIVATE large_pages.c)
     target_link_options(test_${topic} PRIVATE
                         LINKER:--wrap=sysconf,--wrap=mmap,--wrap=munmap,--wrap=madvise)
 endforeach()
+add_test(NAME small-memory COMMAND test_compact "*usual_pairs*")
+set_tests_properties(small-memory PROPERTIES ENVIRONMENT TAGS_TEST_SMALL_MEMORY=1)
 
 foreach(topic raw full)
     add_executable(test_${topic} test_${topic}.c)

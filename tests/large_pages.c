@@ -13,6 +13,9 @@
 
 #define LARGE_PAGE ((size_t)64 * 1024)
 
+/* Only a store that outgrows memory asks for single pages ahead. */
+#define SMALL_MEMORY_PAGES 256
+
 static size_t whole_pages(size_t size)
 {
     return (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
@@ -29,7 +32,8 @@ static void require_aligned(const char *what, uintptr_t value)
 WRAP(long, sysconf, int name)
 {
     if (name == _SC_PHYS_PAGES) {
-        return real_sysconf(name) / ((long)LARGE_PAGE / real_sysconf(_SC_PAGESIZE));
+        long pages = real_sysconf(name) / ((long)LARGE_PAGE / real_sysconf(_SC_PAGESIZE));
+        return getenv("TAGS_TEST_SMALL_MEMORY") != NULL ? SMALL_MEMORY_PAGES : pages;
     }
     return name == _SC_PAGESIZE ? (long)LARGE_PAGE : real_sysconf(name);
 }
