@@ -26,11 +26,18 @@ static tags_status write_header(struct keyring *ring, unsigned side)
     return keyfile_sync(&ring->file);
 }
 
-/* A writer that was killed may have left side 1 in the page cache, and both must not tear. */
+/*
+ * Comes before the first change to the header. A writer that was killed may have left side 1 in the
+ * page cache only, and that side must be whole while side 0 is written.
+ */
+static tags_status steady_header(struct keyring *ring)
+{
+    return write_header(ring, 1);
+}
+
 static tags_status store_header(struct keyring *ring)
 {
     renew_header(ring);
-    TRY(keyfile_sync(&ring->file));
     TRY(write_header(ring, 0));
     return write_header(ring, 1);
 }
@@ -58,6 +65,7 @@ static void mend_slot(struct keyring *ring, uint64_t number, struct key_slot *on
     explicit_bzero(key, sizeof key);
 }
 
+/* Writes even the pages that look right, since a failed sync may have left them in the cache. */
 static tags_status mend_sides(struct keyring *ring)
 {
     uint64_t count = 0;
@@ -66,9 +74,6 @@ static tags_status mend_sides(struct keyring *ring)
         page_pair slots;
         size_t used = min_u64(count - first, PAGE_SLOTS);
         TRY(keyfile_read(&ring->file, slot_offset(first, 0), slots, sizeof slots));
-        if (memcmp(slots[0], slots[1], sizeof *slots) == 0) {
-            continue;
-        }
         for (size_t i = 0; i < used; i++) {
             mend_slot(ring, first + i, &slots[0][i], &slots[1][i]);
         }
@@ -97,10 +102,9 @@ static tags_status catch_up(struct keyring *ring)
     }
     bool rekeying = (ring->header.flags & KEYRING_REKEYING) != 0;
     if (other != KEYRING_SIDES || rekeying) {
-        TRY(keyfile_sync(&ring->file)); /* what we go by may be in the page cache only */
-    }
-    if (other != KEYRING_SIDES) {
-        TRY(write_header(ring, other));
+        unsigned first = other == 0; /* what we go by may be in the page cache only */
+        TRY(write_header(ring, first));
+        TRY(write_header(ring, 1 - first));
     }
     return rekeying ? finish_rekey(ring) : TAGS_OK;
 }
@@ -209,9 +213,9 @@ static tags_status destroy(struct keyring *ring, const uint64_t *ids, size_t cou
 {
     uint64_t slots = 0;
     TRY(keyring_count(ring, &slots));
+    TRY(steady_header(ring));
     ring->header.tally = tally;
     renew_header(ring);
-    TRY(keyfile_sync(&ring->file));
     for (unsigned side = 0; side < KEYRING_SIDES; side++) {
         for (size_t i = 0; i < count; i++) {
             TRY(slot_of_key(ids[i]) < slots ? destroy_on_side(ring, ids[i], side) : TAGS_OK);
@@ -271,7 +275,7 @@ static tags_status rewrap_side_0(struct keyring *ring, struct successor *next)
         }
         TRY(keyfile_write(&ring->file, slot_offset(first, 0), slots, used * sizeof *slots));
     }
-    return TAGS_OK;
+    return keyfile_sync(&ring->file); /* before the header makes these the only ones that count */
 }
 
 static void swap_ciphers(struct cipher *one, struct cipher *two)
@@ -285,6 +289,7 @@ static void swap_ciphers(struct cipher *one, struct cipher *two)
 static tags_status rekey(struct keyring *ring, struct successor *next)
 {
     TRY(mend_sides(ring));
+    TRY(steady_header(ring));
     ring->header.flags |= KEYRING_REKEYING;
     TRY(store_header(ring));
     TRY(rewrap_side_0(ring, next));
@@ -320,10 +325,16 @@ tags_status keyring_rekey(struct keyring *ring, tags_bytes passphrase, uint32_t 
 
 static tags_status claim(struct keyring *ring, const char *store)
 {
-    ring->tally = ring->header.tally;
-    ring->header.flags &= ~(uint32_t)KEYRING_UNBORN;
-    TRY(owner_choose(ring->file.path, store, &ring->header, &ring->owner));
-    return keyring_checksum(&ring->header) == ring->header.checksum ? TAGS_OK : store_header(ring);
+    struct keyring_header claimed = ring->header;
+    ring->tally = claimed.tally;
+    claimed.flags &= ~(uint32_t)KEYRING_UNBORN;
+    TRY(owner_choose(ring->file.path, store, &claimed, &ring->owner));
+    if (memcmp(&claimed, &ring->header, sizeof claimed) == 0) {
+        return TAGS_OK;
+    }
+    TRY(steady_header(ring));
+    ring->header = claimed;
+    return store_header(ring);
 }
 
 tags_status keyring_claim(struct keyring *ring, const char *store)
