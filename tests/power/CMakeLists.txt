@@ -30,11 +30,16 @@ target_include_directories(test_ext4 PRIVATE ..)
 add_test(NAME power-ext4 COMMAND test_ext4)
 set_tests_properties(power power-ext4 PROPERTIES SKIP_RETURN_CODE 77)
 
-if(NOT TAGS_SANITIZE)
-    # What mutate.sh needs to link the simulator to a library of its own making.
-    string(JOIN "\n" arguments "$<JOIN:$<TARGET_OBJECTS:power-simulator>,\n>" ${wraps}
+# What mutate.sh needs to link a simulator to a library of its own making.
+function(write_link_arguments workload target)
+    string(JOIN "\n" arguments "$<JOIN:$<TARGET_OBJECTS:${target}>,\n>" ${wraps}
            ${TAGS_PLAIN_LIBRARY_FILES} ${OPENSSL_CRYPTO_LIBRARY} ${TAGS_MALLOC})
-    file(GENERATE OUTPUT link-arguments CONTENT "${arguments}\n")
+    file(GENERATE OUTPUT link-${workload} CONTENT "${arguments}\n")
+endfunction()
+
+if(NOT TAGS_SANITIZE)
+    write_link_arguments(graph power-simulator)
+    write_link_arguments(keys test_power_keys)
     add_test(NAME power-mutations
              COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/mutate.sh ${PROJECT_BINARY_DIR} --quick)
     set_tests_properties(power-mutations PROPERTIES SKIP_RETURN_CODE 77)
@@ -59,6 +64,8 @@ function(add_simulator name library images sanitized_images)
     endif()
 endfunction()
 
+add_simulator(keys "tags;OpenSSL::Crypto" 2000 300 keys_survey.c graph_edits.c graph_model.c)
+target_include_directories(test_power_keys PRIVATE ${PROJECT_SOURCE_DIR}/libtags/src)
 add_simulator(fs tagfs-model 10000 300)
 add_simulator(tenants tagkv-internal 3000 300 tenants_model.c)
 if(NOT TAGS_SANITIZE) # this trial fails the sync of the file's name while zeroes are in the cache

@@ -15,48 +15,64 @@ enum protection {
     OPEN,
 };
 
-static struct disk *disk;
-static int descriptor;
-static uint8_t *bytes;
-static uint8_t *window;
-static size_t readable_bytes;        /* of the window; a touch beyond is a fault */
-static size_t loaded_count;          /* the pages from here on are zero */
-static uint64_t serials[DISK_PAGES]; /* of the version that each page holds */
-static volatile uint8_t protections[DISK_PAGES];
-static volatile size_t open_pages[DISK_PAGES];
-static volatile size_t open_count;
+static struct cache {
+    struct disk *disk;
+    int descriptor;
+    uint8_t *bytes;
+    uint8_t *window;
+    size_t readable_bytes;        /* of the window; a touch beyond is a fault */
+    size_t loaded_count;          /* the pages from here on are zero */
+    uint64_t serials[DISK_PAGES]; /* of the version that each page holds */
+    volatile uint8_t protections[DISK_PAGES];
+    volatile size_t open_pages[DISK_PAGES];
+    volatile size_t open_count;
+} caches[MAX_FILES];
 
-static void protect(size_t offset, size_t size, int protection)
+static void protect(const struct cache *cache, size_t offset, size_t size, int protection)
 {
-    require(mprotect(window + offset, size, protection) == 0, "mprotect");
+    require(mprotect(cache->window + offset, size, protection) == 0, "mprotect");
+}
+
+size_t cache_file_at(const void *address)
+{
+    size_t file = 0;
+    while (file < MAX_FILES &&
+           (caches[file].window == NULL ||
+            (uintptr_t)address - (uintptr_t)caches[file].window >= WINDOW_BYTES)) {
+        file++;
+    }
+    return file;
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
     (void)context;
-    size_t offset = (uintptr_t)info->si_addr - (uintptr_t)window;
+    size_t file = cache_file_at(info->si_addr);
     if (signal == SIGVTALRM) {
         trial_fail("the library is in a loop that does not end");
     }
-    if (signal != SIGSEGV || offset >= WINDOW_BYTES) {
+    if (signal != SIGSEGV || file == MAX_FILES) {
         trial_fail("%s", strsignal(signal));
     }
-    if (offset >= readable_bytes) {
+    struct cache *cache = &caches[file];
+    size_t offset = (uintptr_t)info->si_addr - (uintptr_t)cache->window;
+    if (offset >= cache->readable_bytes) {
         trial_fail("byte %zu is touched, past the end of the file", offset);
     }
     size_t page = offset / PAGE_BYTES;
-    protections[page] = JUST_OPENED;
-    open_pages[open_count++] = page;
-    protect(page * PAGE_BYTES, PAGE_BYTES, PROT_READ | PROT_WRITE);
+    cache->protections[page] = JUST_OPENED;
+    cache->open_pages[cache->open_count++] = page;
+    protect(cache, page * PAGE_BYTES, PAGE_BYTES, PROT_READ | PROT_WRITE);
 }
 
-static void set_up(void)
+static void set_up(struct cache *cache)
 {
-    descriptor = memfd_create("page cache", MFD_CLOEXEC);
-    require(descriptor >= 0 && ftruncate(descriptor, DISK_BYTES) == 0, "memfd_create");
-    bytes = mmap(NULL, DISK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    window = mmap(NULL, WINDOW_BYTES, PROT_NONE, MAP_SHARED, descriptor, 0);
-    require(bytes != MAP_FAILED && window != MAP_FAILED, "mmap");
+    int fd = memfd_create("page cache", MFD_CLOEXEC);
+    require(fd >= 0 && ftruncate(fd, DISK_BYTES) == 0, "memfd_create");
+    cache->descriptor = fd;
+    cache->bytes = mmap(NULL, DISK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    cache->window = mmap(NULL, WINDOW_BYTES, PROT_NONE, MAP_SHARED, fd, 0);
+    require(cache->bytes != MAP_FAILED && cache->window != MAP_FAILED, "mmap");
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
     const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGVTALRM};
     for (size_t i = 0; i < COUNT(signals); i++) {
@@ -64,132 +80,142 @@ static void set_up(void)
     }
 }
 
-static void close_window(void)
+static void close_window(struct cache *cache)
 {
-    size_t size = disk_size(disk);
-    if (size < readable_bytes) {
-        protect(size, readable_bytes - size, PROT_NONE);
+    size_t size = disk_size(cache->disk) / PAGE_BYTES * PAGE_BYTES;
+    if (size < cache->readable_bytes) {
+        protect(cache, size, cache->readable_bytes - size, PROT_NONE);
     }
-    if (open_count > 0 || size > readable_bytes) {
-        protect(0, size, PROT_READ);
+    if (cache->open_count > 0 || size > cache->readable_bytes) {
+        protect(cache, 0, size, PROT_READ);
     }
-    readable_bytes = size;
-    while (open_count > 0) {
-        protections[open_pages[--open_count]] = PROTECTED;
+    cache->readable_bytes = size;
+    while (cache->open_count > 0) {
+        cache->protections[cache->open_pages[--cache->open_count]] = PROTECTED;
     }
 }
 
-static void load_page(size_t page)
+static void load_page(struct cache *cache, size_t page)
 {
-    const struct version *version = disk->pages[page].history.newest;
-    if (serials[page] != version->serial) {
-        memcpy(bytes + page * PAGE_BYTES, version->bytes, PAGE_BYTES);
-        serials[page] = version->serial;
+    const struct version *version = cache->disk->pages[page].history.newest;
+    if (cache->serials[page] != version->serial) {
+        memcpy(cache->bytes + page * PAGE_BYTES, version->bytes, PAGE_BYTES);
+        cache->serials[page] = version->serial;
     }
 }
 
-void cache_load(struct disk *loaded)
+void cache_load(size_t file, struct disk *loaded)
 {
-    if (bytes == NULL) {
-        set_up();
+    struct cache *cache = &caches[file];
+    cache->disk = loaded;
+    if (loaded == NULL) {
+        return;
+    }
+    if (cache->bytes == NULL) {
+        set_up(cache);
     }
     require(setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {PATIENCE_S, 0}}, NULL) == 0,
             "setitimer");
-    disk = loaded;
-    for (size_t page = 0; page < disk->page_count; page++) {
-        load_page(page);
+    for (size_t page = 0; page < loaded->page_count; page++) {
+        load_page(cache, page);
     }
-    for (size_t page = disk->page_count; page < loaded_count; page++) {
-        if (serials[page] != 0) {
-            memset(bytes + page * PAGE_BYTES, 0, PAGE_BYTES);
-            serials[page] = 0;
+    for (size_t page = loaded->page_count; page < cache->loaded_count; page++) {
+        if (cache->serials[page] != 0) {
+            memset(cache->bytes + page * PAGE_BYTES, 0, PAGE_BYTES);
+            cache->serials[page] = 0;
         }
     }
-    loaded_count = disk->page_count;
-    close_window();
+    cache->loaded_count = loaded->page_count;
+    close_window(cache);
 }
 
-struct disk *cache_disk(void)
+struct disk *cache_disk(size_t file)
 {
-    return disk;
+    return caches[file].disk;
 }
 
-int cache_descriptor(void)
+int cache_descriptor(size_t file)
 {
-    return descriptor;
+    return caches[file].descriptor;
 }
 
-uint8_t *cache_window(void)
+uint8_t *cache_window(size_t file)
 {
-    return window;
+    return caches[file].window;
 }
 
-const uint8_t *cache_bytes(void)
+const uint8_t *cache_bytes(size_t file)
 {
-    return bytes;
+    return caches[file].bytes;
 }
 
-static bool has_changed(size_t page)
+static bool has_changed(const struct cache *cache, size_t page)
 {
-    const struct version *newest = disk->pages[page].history.newest;
-    return memcmp(bytes + page * PAGE_BYTES, newest->bytes, PAGE_BYTES) != 0;
+    const struct version *newest = cache->disk->pages[page].history.newest;
+    return memcmp(cache->bytes + page * PAGE_BYTES, newest->bytes, PAGE_BYTES) != 0;
 }
 
-static void record(size_t page)
+static void record(struct cache *cache, size_t page)
 {
-    struct history *history = &disk->pages[page].history;
-    if (!disk->pages[page].allocated) {
+    struct history *history = &cache->disk->pages[page].history;
+    if (!cache->disk->pages[page].allocated) {
         trial_fail("byte %zu is written in a hole, which a full disk would refuse",
                    page * PAGE_BYTES);
     }
-    history_add_page(history, bytes + page * PAGE_BYTES);
-    serials[page] = history->newest->serial;
-    loaded_count = disk->page_count;
+    history_add_page(history, cache->bytes + page * PAGE_BYTES);
+    cache->serials[page] = history->newest->serial;
+    cache->loaded_count = cache->disk->page_count;
 }
 
 void cache_observe(void)
 {
-    for (size_t i = 0; i < open_count; i++) {
-        size_t page = open_pages[i];
-        if (protections[page] == JUST_OPENED || has_changed(page)) {
-            record(page);
+    for (struct cache *cache = caches; cache < caches + MAX_FILES; cache++) {
+        for (size_t i = 0; cache->disk != NULL && i < cache->open_count; i++) {
+            size_t page = cache->open_pages[i];
+            if (cache->protections[page] == JUST_OPENED || has_changed(cache, page)) {
+                record(cache, page);
+            }
+            cache->protections[page] = OPEN;
         }
-        protections[page] = OPEN;
     }
 }
 
-void cache_protect(void)
+void cache_protect(size_t file)
 {
     cache_observe();
-    close_window();
+    close_window(&caches[file]);
 }
 
-void cache_write(size_t offset, const uint8_t *source, size_t size)
+void cache_write(size_t file, size_t offset, const uint8_t *source, size_t size)
 {
-    if (offset + size > disk_size(disk)) {
+    struct cache *cache = &caches[file];
+    if (offset + size > disk_size(cache->disk)) {
         trial_fail("byte %zu is written, past the end of the file", offset + size - 1);
     }
     cache_observe();
-    memmove(bytes + offset, source, size);
+    memmove(cache->bytes + offset, source, size);
     for (size_t page = offset / PAGE_BYTES; page * PAGE_BYTES < offset + size; page++) {
-        record(page);
+        record(cache, page);
     }
 }
 
-void cache_discard(size_t page)
+void cache_discard(size_t file, size_t page)
 {
-    history_add_page(&disk->pages[page].history, NULL);
-    disk->pages[page].allocated = false;
-    load_page(page);
-    loaded_count = disk->page_count;
+    struct cache *cache = &caches[file];
+    history_add_page(&cache->disk->pages[page].history, NULL);
+    cache->disk->pages[page].allocated = false;
+    load_page(cache, page);
+    cache->loaded_count = cache->disk->page_count;
 }
 
 void cache_audit(void)
 {
     cache_observe();
-    for (size_t page = 0; page < disk->page_count; page++) {
-        if (has_changed(page)) {
-            trial_fail("byte %zu changed by a call that is not simulated", page * PAGE_BYTES);
+    for (const struct cache *cache = caches; cache < caches + MAX_FILES; cache++) {
+        for (size_t page = 0; cache->disk != NULL && page < cache->disk->page_count; page++) {
+            if (has_changed(cache, page)) {
+                trial_fail("byte %zu changed by a call that is not simulated", page * PAGE_BYTES);
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 
 #include "disk.h"
 
-/* Calls on any other path go to the real system. */
+/* Any file in this folder is simulated. Calls on other paths go to the real system. */
 #define STORE_FOLDER "/simulated"
 #define STORE_PATH STORE_FOLDER "/store"
 
@@ -13,12 +13,15 @@ struct observer {
     void (*moment)(const char *event);
 
     /* The page's block is about to go back to the file system, with whatever it holds. */
-    void (*giving_back)(size_t page);
+    void (*giving_back)(size_t file, size_t page);
 
     void (*sync_failed)(void);
 };
 
-void calls_start(struct disk *disk, const struct observer *observer);
+void calls_start(const struct folder_image *folder, const struct observer *observer);
+
+/* The number in cache.h of the file that has this path, or MAX_FILES. */
+size_t calls_find(const char *path);
 
 /* Has the nth sync from now fail, and leave its pages marked as clean, as Linux does. */
 void calls_fail_sync(size_t nth);

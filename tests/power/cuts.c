@@ -38,7 +38,11 @@ void cuts_stop(void)
 struct cut cut_now(const char *event)
 {
     cache_observe();
-    return (struct cut){threads_activity(), event, disk_freeze(cache_disk()),
+    struct folder_image folder = {{NULL}};
+    for (size_t file = 0; file < MAX_FILES && cache_disk(file) != NULL; file++) {
+        folder.files[file] = disk_freeze(cache_disk(file));
+    }
+    return (struct cut){threads_activity(), event, folder,
                         trial_copy(ledger_promises(), sizeof(struct promises))};
 }
 
@@ -59,6 +63,22 @@ static unsigned shape_of(const struct disk *disk)
            (history_is_settled(&disk->size) ? 0 : 32U);
 }
 
+/* Of each other file: whether each of its first two pages, and any of the rest, is not yet synced.
+ */
+static unsigned shape_of_the_others(void)
+{
+    unsigned shape = 0;
+    for (size_t file = STORE_FILE + 1; file < MAX_FILES && cache_disk(file) != NULL; file++) {
+        const struct disk *disk = cache_disk(file);
+        shape <<= 3;
+        for (size_t page = 0; page < disk->page_count; page++) {
+            shape |=
+                history_is_settled(&disk->pages[page].history) ? 0 : 1U << (page < 2 ? page : 2);
+        }
+    }
+    return shape;
+}
+
 static bool is_of_kind(const struct kind *kind, const char *event, unsigned shape)
 {
     bool is_full = shape != 0 && kind->moments >= SYNCS_PER_KIND && kind_count < MAX_KINDS / 2;
@@ -72,13 +92,13 @@ static bool is_of_kind(const struct kind *kind, const char *event, unsigned shap
  */
 void cuts_offer(const char *event)
 {
-    if (!taking || !(cache_disk()->named || ledger_promises()->created)) {
+    if (!taking || !(cache_disk(STORE_FILE)->named || ledger_promises()->created)) {
         return;
     }
     unsigned shape = 0;
     if (strstr(event, "sync") != NULL) {
         cache_observe();
-        shape = shape_of(cache_disk());
+        shape = shape_of(cache_disk(STORE_FILE)) | shape_of_the_others() << 6;
     }
     struct kind *kind = kinds;
     while (kind < kinds + kind_count && !is_of_kind(kind, event, shape)) {

@@ -8,11 +8,11 @@
 #include "disk.h"
 #include "ledger.h"
 
-/* The disk and the promises as they were at one moment. */
+/* The files and the promises as they were at one moment. */
 struct cut {
     const char *activity;
     const char *event;
-    const struct disk *disk;
+    struct folder_image folder; /* frozen */
     const struct promises *promises;
 };
 

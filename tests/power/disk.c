@@ -27,7 +27,7 @@ struct disk *disk_thaw(const struct disk *frozen)
     return memcpy(trial_take(bytes_for(DISK_PAGES)), frozen, bytes_for(frozen->page_count));
 }
 
-const struct disk *disk_freeze(const struct disk *disk)
+struct disk *disk_freeze(const struct disk *disk)
 {
     return trial_copy(disk, bytes_for(disk->page_count));
 }
@@ -170,9 +170,20 @@ static void settle_size(struct disk *disk, enum fate fate)
 {
     size_t pages_before = disk_size(disk) / PAGE_BYTES;
     meet_fate(&disk->size, fate);
-    disk->page_count = disk_size(disk) / PAGE_BYTES;
+    disk->page_count = (disk_size(disk) + PAGE_BYTES - 1) / PAGE_BYTES;
     for (size_t i = pages_before; i < disk->page_count; i++) {
         disk->pages[i].allocated = true; /* their truncation was lost */
+    }
+}
+
+static void clear_past_the_end(struct disk *disk)
+{
+    uint8_t bytes[PAGE_BYTES] = {0};
+    if (disk_size(disk) % PAGE_BYTES != 0) {
+        struct history *last = &disk->pages[disk->page_count - 1].history;
+        memcpy(bytes, last->newest->bytes, disk_size(disk) % PAGE_BYTES);
+        history_add_page(last, bytes);
+        *last = settled_at(last->newest);
     }
 }
 
@@ -197,6 +208,7 @@ const char *disk_cut_power(struct disk *disk)
             usual = one_in(2) ? LOST : KEPT;
         }
     }
+    clear_past_the_end(disk);
     return style->description;
 }
 

@@ -11,6 +11,8 @@
 #define PAGE_BYTES (4 * KIB)
 #define DISK_BYTES (32 * MIB)
 #define DISK_PAGES (DISK_BYTES / PAGE_BYTES)
+#define MAX_FILES 5
+#define STORE_FILE 0
 
 struct version {
     uint64_t serial; /* rises with time, and is never used twice */
@@ -35,7 +37,8 @@ struct page {
 
 struct disk {
     struct history size;
-    bool named;           /* the file has the store's name */
+    char path[48];
+    bool named;           /* the file has that name */
     bool name_is_durable; /* in the folder */
     bool link_is_durable; /* in the file's own count of links */
     size_t capacity;      /* in pages: the disk is full when so many are allocated */
@@ -43,12 +46,17 @@ struct disk {
     struct page pages[]; /* as many as the file has ever had */
 };
 
+/* The files of one folder, each NULL until it is made. The first that is made is the store. */
+struct folder_image {
+    struct disk *files[MAX_FILES];
+};
+
 /* Both have room for DISK_PAGES. */
 struct disk *disk_new(void);
 struct disk *disk_thaw(const struct disk *frozen);
 
 /* A copy that cannot grow. */
-const struct disk *disk_freeze(const struct disk *disk);
+struct disk *disk_freeze(const struct disk *disk);
 
 static inline size_t disk_size(const struct disk *disk)
 {

@@ -93,22 +93,23 @@ static void recover_with_decay(const struct life *life, const struct commit *com
         number--;
     }
     secrets_add(&newest, number);
-    const uint8_t *byte = secrets_find(&newest, cache_bytes(), disk_size(cache_disk()));
+    const uint8_t *byte =
+        secrets_find(&newest, cache_bytes(STORE_FILE), disk_size(cache_disk(STORE_FILE)));
     if (byte == NULL) {
         return;
     }
-    size_t offset = (size_t)(byte - cache_bytes());
+    size_t offset = (size_t)(byte - cache_bytes(STORE_FILE));
     const uint8_t sound = *byte;
     const uint8_t decayed = sound ^ 1;
     trial_note("byte %zu decays", offset);
     cuts_stop();
-    cache_write(offset, &decayed, 1);
+    cache_write(STORE_FILE, offset, &decayed, 1);
     tags_options options = options_for(life);
     tags_store *store = NULL;
     MUST(workload->open(STORE_PATH, &options, &store));
     MUST(workload->close(store));
     if (*byte == decayed) {
-        cache_write(offset, &sound, 1);
+        cache_write(STORE_FILE, offset, &sound, 1);
     }
     inspect(life, 0);
 }
@@ -157,7 +158,7 @@ static void use_store(const struct life *life)
         check(store);
     }
     if (life->steps > 0) {
-        plan_trouble(life, cache_disk());
+        plan_trouble(life, cache_disk(STORE_FILE));
         workload->work(store, life->steps);
         threads_set_activity("check");
         check(store);
@@ -170,19 +171,20 @@ static void use_store(const struct life *life)
 
 static void crash(const struct life *parent, const struct cut *cut, enum crash how);
 
-static void live(const struct life *life, struct disk *disk, const struct promises *promises)
+static void live(const struct life *life, const struct folder_image *folder,
+                 const struct promises *promises)
 {
     trial_note("opened in %s mode for %zu steps", life->relaxed ? "relaxed" : "durable",
                life->steps);
     threads_reset();
-    calls_start(disk, &observer);
+    calls_start(folder, &observer);
     ledger_start(workload, promises, life->relaxed, cuts_offer);
     cuts_start(life->depth < DEEPEST ? life->cuts : 0);
     use_store(life);
     cache_audit();
     results->fingerprint = results->fingerprint * 31 + random_word();
-    for (size_t at = 0; at < disk_size(disk); at += PAGE_BYTES / 4 + 8) {
-        results->fingerprint = results->fingerprint * 31 + cache_bytes()[at];
+    for (size_t at = 0; at < disk_size(cache_disk(STORE_FILE)); at += PAGE_BYTES / 4 + 8) {
+        results->fingerprint = results->fingerprint * 31 + cache_bytes(STORE_FILE)[at];
     }
 
     const struct cut *cuts = NULL;
@@ -228,21 +230,25 @@ static void tally_crash(const struct cut *cut, enum crash how)
 static void crash(const struct life *parent, const struct cut *cut, enum crash how)
 {
     size_t mark = trial_mark();
-    struct disk *disk = disk_thaw(cut->disk);
+    struct folder_image folder = {{NULL}};
     struct promises *promises = trial_copy(cut->promises, sizeof *promises);
     struct life life = plan_life(parent, cut, how);
     trial_note("%s during %s, at a %s; commits %zu to %zu may be the last", crash_names[how],
                cut->activity, cut->event, life.oldest, promises->newest->number);
     promises->returned = life.oldest;
-    if (how == POWER_CUT) {
-        trial_note("%s", disk_cut_power(disk));
-    } else if (how == KILL) {
-        disk_excuse_zeroing(disk);
+    for (size_t file = 0; file < MAX_FILES && cut->folder.files[file] != NULL; file++) {
+        struct disk *disk = folder.files[file] = disk_thaw(cut->folder.files[file]);
+        if (how == POWER_CUT) {
+            trial_note("%s: %s", disk->path, disk_cut_power(disk));
+        } else if (how == KILL) {
+            disk_excuse_zeroing(disk);
+        }
     }
-    if (disk->named) {
+    const struct disk *store = folder.files[STORE_FILE];
+    if (store != NULL && store->named) {
         results->images++;
         tally_crash(cut, how);
-        live(&life, disk, promises);
+        live(&life, &folder, promises);
     } else if (promises->created) {
         trial_fail("the store has lost its name");
     }
@@ -258,5 +264,5 @@ void run_trial(const struct workload *new_workload, uint64_t seed, struct result
     struct life life = {.cuts = FIRST_CUTS};
     life.relaxed = one_in(2);
     life.steps = random_between(10, 120);
-    live(&life, disk_new(), NULL);
+    live(&life, &(struct folder_image){{disk_new()}}, NULL);
 }

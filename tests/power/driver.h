@@ -1,7 +1,9 @@
 /*
  * A trial is a tree of lives. A life opens the store on one disk, checks it, perhaps works, and
- * closes it. Meanwhile the disk is copied at some moments, and each copy, after a power cut or a
- * kill, is the disk of a further life. So recovery is cut short just as any other work is.
+ * closes it. The store may have other files beside it, such as a keyring or a second store, and
+ * each meets a power cut in its own way. Meanwhile the disk is copied at some moments, and each
+ * copy, after a power cut or a kill, is the disk of a further life. So recovery is cut short just
+ * as any other work is.
  */
 #ifndef POWER_DRIVER_H
 #define POWER_DRIVER_H

@@ -52,7 +52,7 @@ void ledger_must(tags_status status, const char *call)
 
 static bool disk_is_small(void)
 {
-    return cache_disk()->capacity < DISK_PAGES;
+    return cache_disk(STORE_FILE)->capacity < DISK_PAGES;
 }
 
 bool ledger_worked(tags_status status, const char *call)
@@ -191,9 +191,10 @@ void ledger_opened(const struct commit *commit)
 
 /* ---- Erasure ---- */
 
-static void check_versions(size_t page, const struct secrets *wanted, const char *fault)
+static void check_versions(size_t file, size_t page, const struct secrets *wanted,
+                           const char *fault)
 {
-    const struct history *history = &cache_disk()->pages[page].history;
+    const struct history *history = &cache_disk(file)->pages[page].history;
     for (const struct version *at = history->newest;; at = at->older) {
         const uint8_t *found = secrets_find(wanted, at->bytes, PAGE_BYTES);
         if (found != NULL) {
@@ -206,25 +207,36 @@ static void check_versions(size_t page, const struct secrets *wanted, const char
     }
 }
 
-void ledger_check_erased(void)
+static void check_erased_in(size_t file)
 {
-    const struct disk *disk = cache_disk();
-    cache_observe();
-    const uint8_t *found = secrets_find(&promises.erased, cache_bytes(), disk_size(disk));
+    const struct disk *disk = cache_disk(file);
+    const uint8_t *found =
+        secrets_find(&promises.erased, cache_bytes(file), disk->page_count * PAGE_BYTES);
     if (found != NULL) {
-        trial_fail("secret %u, at byte %zu, should be erased but is in the file",
-                   secret_read(found, MARKER_BYTES), (size_t)(found - cache_bytes()));
+        trial_fail("secret %u, at byte %zu, should be erased but is in %s",
+                   secret_read(found, MARKER_BYTES), (size_t)(found - cache_bytes(file)),
+                   disk->path);
     }
     for (size_t page = 0; page < disk->page_count; page++) {
         if (!history_is_settled(&disk->pages[page].history)) {
-            check_versions(page, &promises.erased, "should be erased but may be on the disk");
+            check_versions(file, page, &promises.erased, "should be erased but may be on the disk");
         }
     }
 }
 
-void ledger_check_blank(size_t page)
+void ledger_check_erased(void)
 {
-    check_versions(page, NULL, "goes back to the file system unerased");
+    cache_observe();
+    for (size_t file = 0; file < MAX_FILES && cache_disk(file) != NULL; file++) {
+        if (cache_disk(file)->page_count > 0) {
+            check_erased_in(file);
+        }
+    }
+}
+
+void ledger_check_blank(size_t file, size_t page)
+{
+    check_versions(file, page, NULL, "goes back to the file system unerased");
 }
 
 /* What had been done when a sync was asked for. */
@@ -275,7 +287,7 @@ void ledger_wait_a_second(bool readers_are_open)
 
 size_t ledger_disk_usage(void)
 {
-    return disk_allocated(cache_disk());
+    return disk_allocated(cache_disk(STORE_FILE));
 }
 
 void ledger_pause(uint64_t microseconds)

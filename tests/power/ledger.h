@@ -79,10 +79,10 @@ const struct commit *ledger_match(size_t oldest, uint64_t digest);
 void ledger_opened(const struct commit *commit);
 void ledger_close(tags_store *store);
 
-/* Fails if anything that was erased is in the cache, or could still be on the disk. */
+/* Fails if anything that was erased is in the cache of any file, or could still be on the disk. */
 void ledger_check_erased(void);
 
 /* Fails if the page's block could hold any secret at all. */
-void ledger_check_blank(size_t page);
+void ledger_check_blank(size_t file, size_t page);
 
 #endif

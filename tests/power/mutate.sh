@@ -5,16 +5,16 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 library=$here/../../libtags
 
-if (($# < 1 || $# > 2)) || [[ ! -f $1/tests/power/link-arguments ]]; then
+if (($# < 1 || $# > 2)) || [[ ! -f $1/tests/power/link-graph ]]; then
     cat >&2 <<'END'
 Usage: tests/power/mutate.sh BUILD_FOLDER [--quick | PATTERN]
 
 Tries every fault, or all but the rare ones, or those whose names match a regular expression.
-BUILD_FOLDER must hold a built test_power, without sanitizers.
+BUILD_FOLDER must hold a built test_power and test_power_keys, without sanitizers.
 END
     exit 2
 fi
-link_arguments=$1/tests/power/link-arguments
+link_arguments=$1/tests/power/link-
 pattern=${2:-}
 rare_pattern=$pattern
 if [[ $pattern == --quick ]]; then
@@ -37,9 +37,9 @@ object_of() {
     echo "$work/objects/${1//\//-}.o"
 }
 
-# simulate IMAGES OBJECT...
+# simulate IMAGES OBJECT...: runs $workload, which mutations.sh may change.
 simulate() {
-    "${CC:-cc}" -o "$work/simulator" "${@:2}" "@$link_arguments" || exit
+    "${CC:-cc}" -o "$work/simulator" "${@:2}" "@$link_arguments$workload" || exit
     "$work/simulator" --images "$1" >/dev/null 2>"$work/log"
 }
 
@@ -81,11 +81,13 @@ for source in "$library"/src/*/*.c; do
 done
 
 # Without a fault the same build must pass, or a failure would prove nothing.
-simulate 1000 "$work"/objects/*.o || {
-    status=$?
-    cat "$work/log"
-    exit $((status == skipped ? skipped : 1))
-}
+for workload in keys graph; do
+    simulate 500 "$work"/objects/*.o || {
+        status=$?
+        cat "$work/log"
+        exit $((status == skipped ? skipped : 1))
+    }
+done
 
 tried=0
 failures=0

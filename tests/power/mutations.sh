@@ -134,3 +134,30 @@ rare_fault sectors-are-taken-as-atomic commit/record.c \
 
 fault no-reserve commit/journal.c $'}\n    return journal_restart(journal, false);' '} return status;'
 fault holes-are-not-filled device/space.c 'start < end ? allocate(device, start, end - start) : 0' '0'
+
+# ---- The store and its keyring are two files ----
+
+# shellcheck disable=SC2034 # mutate.sh reads it
+workload=keys
+fault keyring-sync-of-new-keys crypto/keyring_change.c \
+    'TRY(keyfile_sync(&ring->file)); /* before any node' '/*'
+fault keyring-sync-between-the-sides crypto/keyring_change.c \
+    $'TRY(write_header(ring, side));\n    }' \
+    'TRY(keyfile_write(&ring->file, side * PAGE_BYTES, &ring->header, sizeof ring->header));
+     } TRY(keyfile_sync(&ring->file));'
+fault keyring-sync-of-a-destruction crypto/keyring_change.c 'TRY(write_header(ring, side));' \
+    'TRY(side == 0 ? write_header(ring, 0)
+                   : keyfile_write(&ring->file, PAGE_BYTES, &ring->header, sizeof ring->header));'
+rare_fault keyring-sync-of-rewrapped-keys crypto/keyring_change.c \
+    'return keyfile_sync(&ring->file); /* before the header' 'return TAGS_OK; /*'
+rare_fault keyring-sync-of-mended-sides crypto/keyring_change.c \
+    $'}\n    return keyfile_sync(&ring->file);\n' '} return TAGS_OK;'
+rare_fault keyring-rekey-is-not-finished crypto/keyring_change.c \
+    'return rekeying ? finish_rekey(ring) : TAGS_OK;' 'return TAGS_OK;'
+rare_fault keyring-header-is-not-steadied crypto/keyring_change.c \
+    $'{\n    return write_header(ring, 1);' '{ return TAGS_OK;'
+fault keyring-destruction-ahead-of-the-sync commit/upkeep.c \
+    'TRY(reaper_gather(&upkeep->reaper, flusher));' \
+    'TRY(reaper_gather(&upkeep->reaper, flusher)); TRY(reaper_destroy(&upkeep->reaper));'
+rare_fault keyring-destruction-ignores-readers commit/upkeep.c ' || upkeep->reaper.held_back' ''
+rare_fault keyring-every-deletion-dooms graph/snode.c '(place.mode & TAGS_SECURE) != 0 &&' ''

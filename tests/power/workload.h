@@ -40,6 +40,7 @@ struct workload {
 };
 
 extern const struct workload graph_workload;
+extern const struct workload keys_workload;
 extern const struct workload fs_workload;
 extern const struct workload tenants_workload;
 extern const struct workload order_workload;
