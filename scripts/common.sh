@@ -83,11 +83,11 @@ configure() {
     cmake -S . -B "$@" --log-level=WARNING >/dev/null
 }
 
-# quietly COMMAND...: shows its output only if it fails.
+# quietly COMMAND...: shows its output only if it fails, and then without lines of progress.
 quietly() {
     local output
     output=$("$@" 2>&1) || {
-        printf '%s\n' "$output" >&2
+        sed '/^\[[ 0-9/%]*\] /d' <<<"$output" >&2
         return 1
     }
 }
