@@ -12,3 +12,6 @@ add_executable(tagfs ${sources})
 target_compile_definitions(tagfs PRIVATE FUSE_USE_VERSION=35)
 target_link_libraries(tagfs PRIVATE
     tagfs-model tags-cli PkgConfig::FUSE Threads::Threads ${TAGS_STATIC_MALLOC})
+# Clang objects to the -1U inside libfuse's FUSE_OPT_KEY.
+set_source_files_properties(command/options.c PROPERTIES
+                            COMPILE_OPTIONS $<$<C_COMPILER_ID:Clang>:-Wno-implicit-int-conversion>)
