@@ -160,6 +160,11 @@ void keyring_close(struct keyring *ring)
 
 /* ---- Finding keys ---- */
 
+static bool is_blank(const struct key_slot *slot)
+{
+    return is_zero((const uint8_t *)slot, sizeof *slot);
+}
+
 /* Why neither side of a slot that is in use can be unwrapped. */
 static tags_status explain_unreadable(struct keyring *ring, uint64_t number)
 {
@@ -185,7 +190,7 @@ static tags_status read_slot(struct keyring *ring, uint64_t number, uint32_t *st
         struct key_slot slot = {0};
         tags_status read = keyfile_read(&ring->file, slot_offset(number, side), &slot, sizeof slot);
         status = read != TAGS_OK ? read : status;
-        empty &= slot.stamp == 0;
+        empty &= is_blank(&slot);
         if (read == TAGS_OK && unwrap_key(&ring->reader, number, &slot, key)) {
             *stamp = slot.stamp;
             if (!is_destroyed(key)) {
@@ -260,7 +265,7 @@ tags_status keyring_count(const struct keyring *ring, uint64_t *count)
     uint64_t first = (max_u64(divide_up(size, sizeof last), 2) - 2) * PAGE_SLOTS;
     TRY(keyfile_read(&ring->file, slot_offset(first, 0), last, sizeof last));
     size_t used = PAGE_SLOTS;
-    while (used > 0 && last[0][used - 1].stamp == 0 && last[1][used - 1].stamp == 0) {
+    while (used > 0 && is_blank(&last[0][used - 1]) && is_blank(&last[1][used - 1])) {
         used--;
     }
     *count = first + used;

@@ -73,10 +73,16 @@ void keyfile_close(struct keyfile *file)
     *file = (struct keyfile){0};
 }
 
+static tags_status health(const struct keyfile *file)
+{
+    return file->error == 0 ? TAGS_OK : fail_broken(file->error, file->path);
+}
+
 /* Keys that went to a file without a name would be lost with the descriptor. */
 tags_status keyfile_lock(struct keyfile *file)
 {
     struct stat now;
+    TRY(health(file));
     TRY(lock_acquire(file->fd, file->path, true, LOCK_WAIT_MS));
     int error = fstat(file->fd, &now) != 0 ? errno : now.st_nlink == 0 ? ENOENT : 0;
     if (error != 0) {
@@ -115,11 +121,6 @@ tags_status keyfile_size(const struct keyfile *file, uint64_t *size)
     }
     *size = (uint64_t)now.st_size;
     return TAGS_OK;
-}
-
-static tags_status health(const struct keyfile *file)
-{
-    return file->error == 0 ? TAGS_OK : fail_broken(file->error, file->path);
 }
 
 tags_status keyfile_write(struct keyfile *file, uint64_t offset, const void *bytes, size_t size)

@@ -26,7 +26,7 @@ void keyfile_unlock(struct keyfile *file);
 tags_status keyfile_read(const struct keyfile *file, uint64_t offset, void *bytes, size_t size);
 tags_status keyfile_size(const struct keyfile *file, uint64_t *size);
 
-/* One thread at a time. After a failure other than TAGS_FULL, both refuse. */
+/* One thread at a time. After a failure other than TAGS_FULL, these and the lock refuse. */
 tags_status keyfile_write(struct keyfile *file, uint64_t offset, const void *bytes, size_t size);
 tags_status keyfile_sync(struct keyfile *file);
 
