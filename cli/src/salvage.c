@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cli/maintenance.h"
 #include "cli/report.h"
@@ -16,7 +17,9 @@ static bool mend(const invocation *call, uint64_t *losses)
     char keyring[PATH_MAX];
     copy.store = call->arguments[0];
     if (copy.keyring == NULL && tags_is_encrypted(copy.store)) {
-        snprintf(keyring, sizeof keyring, "%s.keys", call->store);
+        char *source = realpath(call->store, NULL);
+        snprintf(keyring, sizeof keyring, "%s.keys", source != NULL ? source : call->store);
+        free(source);
         copy.keyring = keyring;
     }
     tags_store *store = open_store(&copy, false);

@@ -155,6 +155,33 @@ TEST(test_an_erased_snode_refuses_changes_but_can_be_dropped)
     assert_true(current_stats().has_erased);
 }
 
+TEST(test_erased_snodes_that_hold_each_other_can_be_found_and_dropped)
+{
+    tags_group *group = begin();
+    tags_id pair[] = {new_snode(group, TAGS_DEFAULT_MODE), new_snode(group, TAGS_DEFAULT_MODE)};
+    OK(tags_create_edge(group, pair[0], numbered(0), pair[1]));
+    OK(tags_create_edge(group, pair[1], numbered(0), pair[0]));
+    OK(tags_commit(group));
+    OK(tags_backup(store, COPY_PATH, 0));
+    for (int in_copy = 0; in_copy < 2; in_copy++) {
+        tags_id snode = {0};
+        group = begin();
+        OK(tags_next_snode(group, &snode));
+        assert_true(tags_same_id(snode, root));
+        EXPECT(TAGS_IN_USE, tags_drop_snode(group, pair[0]));
+        OK(tags_empty_snode(group, pair[1]));
+        for (size_t i = 0; i < COUNT(pair); i++) {
+            OK(tags_next_snode(group, &snode));
+            assert_true(tags_same_id(snode, pair[i]));
+            assert_int_equal(info_of(group, snode).erased, in_copy);
+            OK(tags_drop_snode(group, snode));
+        }
+        EXPECT(TAGS_NOT_FOUND, tags_next_snode(group, &snode));
+        OK(tags_commit(group));
+        OK(switch_to(COPY_PATH, KEYRING_PATH, DURABLE));
+    }
+}
+
 TEST(test_backup_and_salvage_copy_an_erased_snode_as_an_empty_one)
 {
     uint64_t losses = 0;
@@ -311,6 +338,7 @@ int main(int argc, char **argv)
         ENCRYPTED_CASE(test_a_key_outlives_its_last_reader_and_sync_says_so),
         ENCRYPTED_CASE(test_recovery_finishes_the_destruction),
         ENCRYPTED_CASE(test_an_erased_snode_refuses_changes_but_can_be_dropped),
+        ENCRYPTED_CASE(test_erased_snodes_that_hold_each_other_can_be_found_and_dropped),
         ENCRYPTED_CASE(test_backup_and_salvage_copy_an_erased_snode_as_an_empty_one),
         ENCRYPTED_CASE(test_a_copy_beside_its_original_destroys_no_key_until_that_is_gone),
         ENCRYPTED_CASE(test_a_keyring_under_any_name_remembers_its_own_store),

@@ -326,6 +326,16 @@ tags_status tags_delete_snode(tags_group *group, tags_id snode);
 /* Deletes an s-node, its nodes and their edges. TAGS_IN_USE if an edge leads in from outside. */
 tags_status tags_drop_snode(tags_group *group, tags_id snode);
 
+/* Deletes an s-node's nodes, and their edges and its own. Like a drop, it works on an erased one.
+ */
+tags_status tags_empty_snode(tags_group *group, tags_id snode);
+
+/*
+ * Moves *snode on to the next of all s-nodes, even if it has been deleted. A zeroed ID gives the
+ * root, and the last gives TAGS_NOT_FOUND. Not for sessions.
+ */
+tags_status tags_next_snode(tags_group *group, tags_id *snode);
+
 /* Turning TAGS_SECURE on also erases whatever was deleted without it. Not for sessions. */
 tags_status tags_set_mode(tags_group *group, tags_id snode, unsigned mode);
 

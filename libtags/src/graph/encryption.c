@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static bool names_a_keyring(const struct keyring_identity *identity)
 {
@@ -30,9 +32,11 @@ static tags_status find_keyring(const struct device *device, const tags_options 
         return fail(TAGS_LOCKED, "%s: an encrypted store on a device needs its keyring named",
                     device->path);
     }
+    char target[PATH_MAX]; /* a store has one keyring, by whichever link it is reached */
+    bool is_link = readlink(device->path, target, 1) > 0 && realpath(device->path, target) != NULL;
     int size = options->keyring != NULL
                    ? snprintf(path, PATH_MAX, "%s", options->keyring)
-                   : snprintf(path, PATH_MAX, "%s" KEYRING_SUFFIX, device->path);
+                   : snprintf(path, PATH_MAX, "%s" KEYRING_SUFFIX, is_link ? target : device->path);
     return size < PATH_MAX ? TAGS_OK : fail_system(ENAMETOOLONG, device->path, "name its keyring");
 }
 

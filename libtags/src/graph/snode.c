@@ -65,12 +65,26 @@ static void empty_snode(tags_group *group, const struct place *snode)
     }
 }
 
+/* To delete needs no key. */
+static tags_status enter_to_delete(tags_group *group, tags_id snode, struct place *place)
+{
+    TRY(group_enter(group, true));
+    TRY(resolve_snode(group, snode, 0, place));
+    return check_access(group, place, TAGS_WRITE);
+}
+
+tags_status tags_empty_snode(tags_group *group, tags_id snode)
+{
+    struct place emptied;
+    TRY(enter_to_delete(group, snode, &emptied));
+    empty_snode(group, &emptied);
+    return group->view->status;
+}
+
 static tags_status remove_snode(tags_group *group, tags_id snode, bool with_contents)
 {
     struct place place;
-    TRY(group_enter(group, true));
-    TRY(resolve_snode(group, snode, 0, &place)); /* this needs no key */
-    TRY(check_access(group, &place, TAGS_WRITE));
+    TRY(enter_to_delete(group, snode, &place));
     struct vertex vertex = vertex_read(group->view, place.line);
     if (place.snode == ROOT_SNODE) {
         return fail_plainly(TAGS_IN_USE, "the root cannot be deleted");
@@ -123,4 +137,19 @@ tags_status tags_snode_of(tags_group *group, tags_id node, tags_id *snode)
     place_of_snode(group, place.snode, &place);
     *snode = place.id;
     return group->view->status;
+}
+
+tags_status tags_next_snode(tags_group *group, tags_id *snode)
+{
+    struct place place;
+    TRY(group_enter_as_owner(group, false));
+    for (uint32_t number = (uint32_t)max_u64(snode_in(snode->address) + 1, ROOT_SNODE);
+         registry_line(group->view, ROOT_SNODES, number) != 0 && group->view->status == TAGS_OK;
+         number++) {
+        if (place_of_snode(group, number, &place)) {
+            *snode = place.id;
+            return TAGS_OK;
+        }
+    }
+    return view_refuse(group->view, TAGS_NOT_FOUND, "there are no more s-nodes");
 }

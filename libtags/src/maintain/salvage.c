@@ -70,7 +70,7 @@ static void take_snodes(struct salvage *salvage)
     }
 }
 
-/* No call lists s-nodes, so one that has lost an edge to it could otherwise never be found. */
+/* So that a walk from the root finds an s-node that has lost an edge to it. */
 static void attach_snodes(struct salvage *salvage)
 {
     uint64_t count = ROOT_SNODE;
