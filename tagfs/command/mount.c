@@ -1,5 +1,6 @@
 #include "command/mount.h"
 
+#include "cli/passphrase.h"
 #include "cli/report.h"
 #include "command/daemon.h"
 #include "command/options.h"
@@ -41,7 +42,13 @@ static bool serve_store(struct mount_options *options, tags_store *store)
 
 static bool open_and_serve(const invocation *call, struct mount_options *options)
 {
-    tags_options opening = store_options(call);
+    invocation merged = *call;
+    merged.keyring = options->keyring != NULL ? options->keyring : call->keyring;
+    if (options->passphrase_file != NULL &&
+        !passphrase_from_file(options->passphrase_file, &merged.passphrase)) {
+        return false;
+    }
+    tags_options opening = store_options(&merged);
     opening.read_only = options->fs.read_only;
     opening.create = !options->fs.read_only;
     opening.relaxed = !options->durable;
@@ -78,5 +85,7 @@ const command mount_command = {
         "  sync, dirsync    make each operation durable before it returns\n"
         "  allow_other      let other users in, subject to each file's permissions\n"
         "  suid, dev        honour set-id bits and device files; only for root\n"
+        "  passphrase-file=F, keyring=PATH\n"
+        "                   as --passphrase-file, which encrypts a new store, and --keyring\n"
         "  noexec, nosuid, nodev, noatime, auto_unmount, fsname=NAME, context=LABEL, debug\n",
     .options = {&foreground_option, &list_option}};

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,8 @@ enum meaning {
 
 /* Anything else is refused. An option that ends in = takes any value. */
 static const struct fuse_opt known[] = {
+    {"passphrase-file=%s", offsetof(struct mount_options, passphrase_file), 0},
+    {"keyring=%s", offsetof(struct mount_options, keyring), 0},
     FUSE_OPT_KEY("debug", DEBUG),
     FUSE_OPT_KEY("ro", READ_ONLY),
     FUSE_OPT_KEY("rw", READ_WRITE),
@@ -217,6 +220,8 @@ bool options_parse(const invocation *call, struct mount_options *options)
 
 void options_free(struct mount_options *options)
 {
+    free(options->passphrase_file);
+    free(options->keyring);
     free(options->store);
     free(options->mountpoint);
     fuse_opt_free_args(&options->for_fuse);

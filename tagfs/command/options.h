@@ -13,6 +13,8 @@ extern const command_option list_option;
 struct mount_options {
     char *store;
     char *mountpoint;
+    char *passphrase_file; /* from -o; or NULL */
+    char *keyring;
     bool foreground;
     bool durable; /* each operation waits for the device */
     bool auto_unmount;

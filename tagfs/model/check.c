@@ -16,6 +16,7 @@ struct checker {
     tags_reporter *report;
     void *context;
     bool complained;
+    bool met_erased; /* it may have been a directory, so counts of names and files prove nothing */
     struct census census;
 };
 
@@ -27,6 +28,7 @@ struct survey {
     uint64_t subdirectories;
     uint64_t block_bytes;
     uint64_t map_bits; /* at level 0 */
+    bool has_erased_entry;
 };
 
 __attribute__((format(printf, 3, 4))) static void complain(struct checker *checker, uint32_t number,
@@ -64,7 +66,9 @@ static int survey_entry(struct survey *survey, const tags_edge *edge)
     struct inode child;
     fs_id id = tags_pack_snode(edge->dest);
     require(survey, directory_allows_name(edge->label.name), "it has an entry with a bad name");
-    if (inode_load(txn, id, &child) == 0 && inode_is_directory(&child)) {
+    int error = inode_load(txn, id, &child);
+    survey->has_erased_entry |= error == ENOENT;
+    if (error == 0 && inode_is_directory(&child)) {
         fs_id parent = 0;
         survey->subdirectories++;
         if (directory_parent(txn, id, &parent) != 0 || parent != inode_id(&survey->inode)) {
@@ -175,7 +179,7 @@ static void check_totals(const struct survey *survey)
         require_equal(checker, number, "size", record->size,
                       S_ISLNK(record->mode) ? survey->inode.tail.size : survey->edges[EDGE_ENTRY]);
     }
-    if (directory && named) {
+    if (directory && named && !survey->has_erased_entry) {
         require_equal(checker, number, "link count", record->links, 2 + survey->subdirectories);
     }
 }
@@ -215,6 +219,7 @@ static void check_names(struct checker *checker)
         struct inode inode;
         if (tally->id != 0 && inode_load(checker->txn, tally->id, &inode) == 0) {
             uint32_t links = inode.record.links;
+            tags_release(checker->txn->group);
             require_equal(checker, number, "count of names",
                           inode_is_directory(&inode) ? links != 0 : links, tally->names);
         }
@@ -228,9 +233,13 @@ static int check_in(struct checker *checker)
     for (fs_id id; (id = census_take(&checker->census)) != 0;) {
         int error = check_file(checker, id);
         TRY(error == ENOMEM ? error : 0);
-        if (error != 0) {
+        checker->met_erased |= error == ENOENT;
+        if (error != 0 && error != ENOENT) {
             complain(checker, fs_number(id), "%s", fs_message());
         }
+    }
+    if (checker->met_erased) {
+        return 0;
     }
     check_names(checker);
     tags_stats stats;

@@ -122,13 +122,18 @@ struct listing {
     void *context;
 };
 
-/* A damaged file is still listed, so that it does not hide its neighbours. */
+/* A damaged file is still listed, so that it does not hide its neighbours. An erased one is gone.
+ */
 static int offer(const struct listing *listing, tags_bytes name, fs_id id, uint64_t position)
 {
     struct inode inode;
     struct fs_entry entry = {.file = {id, {.st_ino = fs_number(id)}}, .next = position + 1};
     memcpy(entry.name, name.data, smaller(name.size, FS_MAX_NAME));
-    if (inode_load(listing->txn, id, &inode) == 0) {
+    int error = inode_load(listing->txn, id, &inode);
+    if (error == ENOENT) {
+        return 0;
+    }
+    if (error == 0) {
         inode_describe(&inode, &entry.file);
     }
     return listing->take(listing->context, &entry) ? 0 : LISTING_FULL;

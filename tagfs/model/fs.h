@@ -62,7 +62,8 @@ int fs_sync(struct fs *fs);
 
 /*
  * Reclaims every orphan, and finishes every truncation that a crash cut short. For when no file
- * is open: after attaching, and before detaching. Takes many groups.
+ * is open: after attaching, and before detaching. Takes many groups. In an old copy of an encrypted
+ * store, it also drops the files that have been erased since; until then they give ENOENT.
  */
 int fs_tidy(struct fs *fs);
 
@@ -77,7 +78,8 @@ int fs_reclaim(struct fs *fs, fs_id orphan);
  */
 tags_status fs_check(tags_store *store, tags_reporter *report, void *context);
 
-/* Restores them in a store that tags_salvage made, and reports what each file has lost. */
+/* Restores them in a store that tags_salvage made, and tells `report`, unless that is NULL, what
+ * each file has lost. */
 tags_status fs_mend(tags_store *store, tags_reporter *report, void *context);
 
 /* ---- Names ---- */
@@ -158,7 +160,7 @@ int fs_remove_xattr(struct fs *fs, fs_id id, const char *name);
 
 /* ---- Data ---- */
 
-/* Receives checked bytes, which lie in the store's mapping and are valid until it returns. */
+/* Receives checked bytes, which are valid until it returns. */
 typedef void fs_deliver(void *context, const struct iovec *pieces, int count);
 
 /* Reads up to FS_MAX_READ bytes, or fewer at the end. Calls `deliver` once, unless it fails. */

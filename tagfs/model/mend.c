@@ -1,7 +1,8 @@
 /*
  * Puts a salvaged store in order, in one group. Any edge may be gone, so all that can be worked out
  * from the others is: counts, block maps, lists of attributes and parents. Files that have lost
- * every name get one in /lost+found, unless they had been deleted.
+ * every name get one in /lost+found, unless they had been deleted. An old copy of an encrypted
+ * store is put in order in the same way, once its erased files have been dropped.
  */
 #include "model/anchor.h"
 #include "model/blocks.h"
@@ -36,7 +37,9 @@ static void tell(const struct mender *mender, fs_id id, const char *loss)
 {
     char text[128];
     snprintf(text, sizeof text, "inode %" PRIu32 ": %s", fs_number(id), loss);
-    mender->report(mender->context, text);
+    if (mender->report != NULL) {
+        mender->report(mender->context, text);
+    }
 }
 
 static int each_edge(struct patient *patient, tags_id source,
@@ -82,6 +85,56 @@ static int adopt_stand_in(void *context, const tags_edge *edge)
     TRY(each_edge(patient, edge->dest, adopt_edge));
     TRY(cut(patient, patient->inode.snode, edge->label));
     return error_from(tags_delete_node(group, edge->dest));
+}
+
+static int each_snode(struct mender *mender, int (*visit)(struct mender *mender, tags_id snode))
+{
+    tags_id snode = {0};
+    for (tags_status status;
+         (status = tags_next_snode(mender->txn->group, &snode)) != TAGS_NOT_FOUND;) {
+        TRY_TAGS(status);
+        TRY(visit(mender, snode));
+        tags_release(mender->txn->group);
+    }
+    return 0;
+}
+
+/* ---- Erased files. All edges to them go first, those among themselves included. ---- */
+
+static int cut_if_erased(void *context, const tags_edge *edge)
+{
+    struct patient *patient = context;
+    struct txn *txn = patient->mender->txn;
+    bool erased = edge->label.type != txn->fs->types[EDGE_BLOCK] && txn_is_erased(txn, edge->dest);
+    return erased ? cut(patient, patient->inode.snode, edge->label) : 0;
+}
+
+static int cut_edges_to_erased(struct mender *mender, tags_id snode)
+{
+    struct patient patient = {.mender = mender, .inode.snode = snode};
+    if (txn_is_erased(mender->txn, snode)) {
+        return error_from(tags_empty_snode(mender->txn->group, snode));
+    }
+    TRY(each_edge(&patient, snode, adopt_stand_in));
+    return each_edge(&patient, snode, cut_if_erased);
+}
+
+static int drop_if_erased(struct mender *mender, tags_id snode)
+{
+    struct txn *txn = mender->txn;
+    return txn_is_erased(txn, snode) ? error_from(tags_drop_snode(txn->group, snode)) : 0;
+}
+
+static int drop_erased_files(struct mender *mender)
+{
+    tags_stats stats;
+    TRY_TAGS(tags_get_stats(mender->txn->fs->store, &stats));
+    if (!stats.has_erased) {
+        return 0;
+    }
+    TRY(each_snode(mender, cut_edges_to_erased));
+    TRY(each_snode(mender, drop_if_erased));
+    return error_from(tags_erased_dropped(mender->txn->group));
 }
 
 /* ---- A file's own contents ---- */
@@ -201,6 +254,7 @@ static int mend_waiting_directories(struct mender *mender)
             }
             TRY(save_if_changed(mender->txn, &patient.inode, &old));
         }
+        tags_release(mender->txn->group);
     }
     return 0;
 }
@@ -225,35 +279,53 @@ static int load_lost_and_found(struct mender *mender, struct inode *directory)
     }
     TRY(directory_make_empty(txn, S_IRWXU, directory));
     TRY(directory_add(txn, &root, name, directory));
+    TRY(census_meet(&mender->census, inode_id(directory), true));
+    census_take(&mender->census); /* it needs no mending */
     return inode_save(txn, &root);
 }
 
-static int rehome(void *context, const tags_edge *edge)
+static int rehome(struct mender *mender, tags_id snode)
 {
-    struct patient *patient = context;
-    struct mender *mender = patient->mender;
     struct txn *txn = mender->txn;
     struct inode inode;
     struct inode directory;
-    fs_id id = tags_pack_snode(edge->dest);
-    bool lost = edge->label.type == mender->lost;
-    TRY(lost ? cut(patient, txn->fs->anchor, edge->label) : 0);
-    if ((!lost && edge->label.type != txn->fs->types[EDGE_ORPHAN]) ||
-        census_has(&mender->census, id)) {
+    fs_id id = tags_pack_snode(snode);
+    if (census_has(&mender->census, id) || tags_same_id(snode, txn->fs->anchor)) {
         return 0;
     }
     TRY(meet(mender, id, false, &inode));
     if (inode.record.links != 0) {
         char name[48];
-        snprintf(name, sizeof name, "#%" PRIu32 "-%" PRIx64, fs_number(id), edge->dest.generation);
+        snprintf(name, sizeof name, "#%" PRIu32 "-%" PRIx64, fs_number(id), snode.generation);
         tell(mender, id, "lost its name, and is now in /lost+found");
         TRY(load_lost_and_found(mender, &directory));
-        TRY(cut(patient, inode.snode, txn_numbered(txn, EDGE_PARENT, 0)));
+        TRY(txn_put(txn, snode, txn_numbered(txn, EDGE_PARENT, 0), (tags_bytes){0}));
         TRY(directory_add(txn, &directory, name, &inode));
         TRY(inode_save(txn, &directory));
         TRY(census_meet(&mender->census, id, true));
     }
     return mend_waiting_directories(mender);
+}
+
+static int rehome_from_anchor(void *context, const tags_edge *edge)
+{
+    struct patient *patient = context;
+    struct mender *mender = patient->mender;
+    const struct fs *fs = mender->txn->fs;
+    bool lost = edge->label.type == mender->lost;
+    TRY(lost ? cut(patient, fs->anchor, edge->label) : 0);
+    return lost || edge->label.type == fs->types[EDGE_ORPHAN] ? rehome(mender, edge->dest) : 0;
+}
+
+/* These go before other files, so that all beneath them keeps its place. */
+static int rehome_if_parent_is_gone(struct mender *mender, tags_id snode)
+{
+    struct inode inode;
+    fs_id id = tags_pack_snode(snode);
+    fs_id parent = 0;
+    bool is_top = !census_has(&mender->census, id) && inode_load(mender->txn, id, &inode) == 0 &&
+                  inode_is_directory(&inode) && directory_parent(mender->txn, id, &parent) != 0;
+    return is_top ? rehome(mender, snode) : 0;
 }
 
 static int mend_link_counts(struct mender *mender)
@@ -266,6 +338,7 @@ static int mend_link_counts(struct mender *mender)
             inode.record.links = tally->names;
             TRY(inode_save(mender->txn, &inode));
         }
+        tags_release(mender->txn->group);
     }
     return 0;
 }
@@ -281,12 +354,15 @@ static int mend_in(struct mender *mender)
         mender->lost = 0;
     }
     TRY(each_edge(&anchor, txn->fs->anchor, adopt_stand_in));
+    TRY(drop_erased_files(mender));
     if (anchor_find_root(txn) != 0) {
         TRY(anchor_make_root(txn));
     }
     TRY(meet(mender, txn->fs->root, true, &root));
     TRY(mend_waiting_directories(mender));
-    TRY(each_edge(&anchor, txn->fs->anchor, rehome));
+    TRY(each_edge(&anchor, txn->fs->anchor, rehome_from_anchor));
+    TRY(each_snode(mender, rehome_if_parent_is_gone));
+    TRY(each_snode(mender, rehome));
     return mend_link_counts(mender);
 }
 

@@ -60,9 +60,17 @@ static int next_orphan(struct fs *fs, tags_cursor *cursor, fs_id *orphan)
     return txn.error;
 }
 
+static int drop_erased_files(struct fs *fs)
+{
+    tags_stats stats;
+    TRY_TAGS(tags_get_stats(fs->store, &stats));
+    return stats.has_erased && !fs->options.read_only ? error_from(fs_mend(fs->store, NULL, NULL))
+                                                      : 0;
+}
+
 int fs_tidy(struct fs *fs)
 {
-    int last_error = 0; /* one damaged orphan must not keep the others from being erased */
+    int last_error = drop_erased_files(fs); /* no failure may keep the orphans from being erased */
     for (tags_cursor cursor = {.done = fs->options.read_only}; !cursor.done;) {
         fs_id orphan = 0;
         TRY(next_orphan(fs, &cursor, &orphan));

@@ -30,6 +30,8 @@ int error_from(tags_status status)
     switch (status) {
     case TAGS_BAD_ID:
         return ESTALE;
+    case TAGS_ERASED:
+        return ENOENT;
     case TAGS_FULL:
     case TAGS_LIMIT:
         return ENOSPC;
@@ -54,8 +56,14 @@ int txn_put(struct txn *txn, tags_id source, tags_label label, tags_bytes bytes)
     return error_from(tags_apply(txn->group, source, &change, 1));
 }
 
-int txn_each_edge(struct txn *txn, tags_id source, tags_cursor cursor,
-                  int (*visit)(void *context, const tags_edge *edge), void *context)
+bool txn_is_erased(struct txn *txn, tags_id snode)
+{
+    tags_info info;
+    return tags_get_info(txn->group, snode, &info) == TAGS_OK && info.erased;
+}
+
+static int visit_edges(struct txn *txn, tags_id source, tags_cursor cursor,
+                       int (*visit)(void *context, const tags_edge *edge), void *context)
 {
     while (!cursor.done) {
         tags_edge edges[EDGES_PER_CALL];
@@ -65,6 +73,7 @@ int txn_each_edge(struct txn *txn, tags_id source, tags_cursor cursor,
         for (size_t i = 0; i < count; i++) {
             TRY(visit(context, &edges[i]));
         }
+        tags_release(txn->group);
     }
     return 0;
 }
@@ -76,6 +85,22 @@ static int end_group(tags_group *group, int error)
         return error;
     }
     return error_from(tags_commit(group));
+}
+
+/* A nested group releases only its own bytes, and so spares the tail of a file being edited. */
+int txn_each_edge(struct txn *txn, tags_id source, tags_cursor cursor,
+                  int (*visit)(void *context, const tags_edge *edge), void *context)
+{
+    tags_group *outer = txn->group;
+    tags_group *inner = NULL;
+    if (txn->kind == TXN_READ) {
+        return visit_edges(txn, source, cursor, visit, context);
+    }
+    TRY_TAGS(tags_begin_nested(outer, &inner));
+    txn->group = inner;
+    int error = end_group(inner, visit_edges(txn, source, cursor, visit, context));
+    txn->group = outer;
+    return error;
 }
 
 /* Adds one piece to the reserve, or gives one up. */

@@ -63,9 +63,15 @@ int txn_get(struct txn *txn, tags_id source, tags_label label, tags_bytes *bytes
 /* Puts a leaf, or with NULL `data` removes it if it is there. */
 int txn_put(struct txn *txn, tags_id source, tags_label label, tags_bytes bytes);
 
-/* Calls `visit` for each edge of a source from `cursor` on, until one returns other than 0. */
+/*
+ * Calls `visit` for each edge of a source from `cursor` on, until one returns other than 0. Bytes
+ * that a visit gets do not outlast it; nor, in a reading txn, do any from before.
+ */
 int txn_each_edge(struct txn *txn, tags_id source, tags_cursor cursor,
                   int (*visit)(void *context, const tags_edge *edge), void *context);
+
+/* Whether a file was deleted, with the secure bit, from the store that this is an old copy of. */
+bool txn_is_erased(struct txn *txn, tags_id snode);
 
 /* The errno value for a status. Keeps libtags' message for fs_message. */
 int error_from(tags_status status);

@@ -4,7 +4,7 @@ add_library(fs-fixture STATIC fixture.c)
 target_include_directories(fs-fixture PUBLIC ..)
 target_link_libraries(fs-fixture PUBLIC tagfs-model test-support)
 
-foreach(topic random rules erasure check full salvage)
+foreach(topic random rules erasure check full salvage old_copies)
     add_executable(test_fs_${topic} test_${topic}.c)
     target_link_libraries(test_fs_${topic} PRIVATE fs-fixture)
     add_test(NAME fs-${topic} COMMAND test_fs_${topic})

@@ -19,6 +19,7 @@ int fs_set_up(void **state)
     }
     close_store(); /* it has the edge type of libtags' own tests */
     unlink(STORE_PATH);
+    unlink(STORE_PATH ".keys");
     attach((struct fs_options){0});
     return 0;
 }

@@ -8,7 +8,7 @@ function(add_mount_test name)
 endfunction()
 
 set(programs names listings data attributes)
-set(scripts mounting secure mishaps)
+set(scripts mounting secure mishaps encrypted)
 if(NOT TAGS_SANITIZE)
     list(APPEND programs scale)
     list(APPEND scripts device idle outside)

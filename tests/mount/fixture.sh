@@ -7,6 +7,7 @@ set -uo pipefail
 place=t # short, since the path of a socket must fit in 108 bytes
 store=store
 daemon=
+unlock=() # the options that open an encrypted store
 
 fail() {
     echo "    $*" >&2
@@ -113,7 +114,7 @@ run_test() {
     fi
     eventually no_daemon_runs
     if [[ -e $store ]]; then
-        tagfs check "$store" >checked || fail "tagfs check: $(<checked)"
+        tagfs check "$store" "${unlock[@]}" >checked || fail "tagfs check: $(<checked)"
     fi
 }
 
