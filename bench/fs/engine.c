@@ -14,6 +14,7 @@ enum {
 };
 
 static const char store[] = DISK "/store";
+static const char passphrase[] = DISK "/store.passphrase";
 static const char make_folder[] = "mkdir \"$1\"";
 /* Idle threads are unlimited by default too, but libfuse 3.14 then prints a complaint. */
 static const char passthrough_options[] =
@@ -22,6 +23,18 @@ static const char passthrough_options[] =
 const struct fs_engine fs_engines[FS_ENGINES] = {
     {.name = "tagfs", .daemon = {"tagfs", store, MOUNT, "-f"}},
     {.name = "tagfs-secure", .daemon = {"tagfs", store, MOUNT, "-f", "-osecure"}},
+    {
+        .name = "tagfs-encrypted",
+        .format = "echo bench >\"$1.passphrase\"",
+        .daemon = {"tagfs", store, MOUNT, "-f", "--passphrase-file", passphrase},
+    },
+    {
+        .name = "gocryptfs",
+        .format = "echo bench >\"$1.passphrase\" && mkdir \"$1\" && "
+                  "gocryptfs -q -init -passfile \"$1.passphrase\" \"$1\"",
+        .daemon = {"gocryptfs", "-q", "-fg", "-kernel_cache", "-passfile", passphrase, store,
+                   MOUNT},
+    },
     {
         .name = "ext4-fuse",
         .format = make_folder,

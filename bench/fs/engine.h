@@ -8,13 +8,13 @@
 #define MOUNT "mount"
 
 enum {
-    FS_ENGINES = 6
+    FS_ENGINES = 8
 };
 
 struct fs_engine {
     const char *name;
     const char *format;    /* a script that prepares the disk, if one is needed */
-    const char *daemon[8]; /* a command that stays in the foreground; none for plain ext4 */
+    const char *daemon[9]; /* a command that stays in the foreground; none for plain ext4 */
     bool descriptor_per_file;
     bool linear_directories; /* it searches the whole directory to add a name */
 };

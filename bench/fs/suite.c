@@ -134,8 +134,9 @@ static void raise_descriptor_limit(void)
 
 void fs_suite(void)
 {
-    options_check_names("tagfs,tagfs-secure,ext4-fuse,ext4-fuse-wb,fuse2fs,ext4", SMALL_WORKLOADS
-                        "," LARGE_WORKLOADS ",randw-4k,append,million," TREE_WORKLOADS ",openssl");
+    options_check_names(
+        "tagfs,tagfs-secure,tagfs-encrypted,gocryptfs,ext4-fuse,ext4-fuse-wb,fuse2fs,ext4",
+        SMALL_WORKLOADS "," LARGE_WORKLOADS ",randw-4k,append,million," TREE_WORKLOADS ",openssl");
     if (options.workloads == NULL) {
         options.workloads = SMALL_WORKLOADS "," LARGE_WORKLOADS;
     }
