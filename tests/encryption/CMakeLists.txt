@@ -11,8 +11,17 @@ foreach(topic secrecy keyring copies forgery)
     list(APPEND tests encryption-${topic})
 endforeach()
 
+add_executable(test_encryption_failures test_failures.c ../inject.c)
+target_link_libraries(test_encryption_failures PRIVATE encryption-fixture)
+get_target_property(wraps test_failures LINK_OPTIONS)
+target_link_options(test_encryption_failures PRIVATE ${wraps})
+add_test(NAME encryption-failures COMMAND test_encryption_failures)
+
+add_test(NAME encryption-cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
+list(APPEND tests encryption-failures encryption-cli)
+
 # What holds for any store must hold for an encrypted one.
-foreach(topic rules listing batches groups sessions threads)
+foreach(topic rules listing batches groups sessions threads fs_rules fs_random)
     add_test(NAME encrypted-${topic} COMMAND test_${topic})
     set_tests_properties(encrypted-${topic} PROPERTIES ENVIRONMENT TAGS_TEST_PASSPHRASE=secret)
     list(APPEND tests encrypted-${topic})

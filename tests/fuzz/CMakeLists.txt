@@ -13,5 +13,9 @@ target_include_directories(fuzz_store PRIVATE ${PROJECT_SOURCE_DIR}/libtags/src)
 target_link_libraries(fuzz_store PRIVATE tags ${TAGS_XXHASH})
 target_link_options(fuzz_store PRIVATE LINKER:--wrap=getentropy,--wrap=posix_fallocate)
 
+add_fuzzer(fuzz_keyring fuzz_keyring.c)
+target_include_directories(fuzz_keyring PRIVATE ${PROJECT_SOURCE_DIR}/libtags/src)
+target_link_libraries(fuzz_keyring PRIVATE tags ${TAGS_XXHASH})
+
 add_fuzzer(fuzz_load fuzz_load.c)
 target_link_libraries(fuzz_load PRIVATE tagkv-formats)
