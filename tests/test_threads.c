@@ -196,6 +196,35 @@ TEST(test_each_thread_has_its_own_message)
     assert_non_null(strstr(tags_message(), "ours"));
 }
 
+static void *begin_impatiently(void *status)
+{
+    tags_group *group;
+    *(tags_status *)status = tags_begin_within(store, 5, &group);
+    tags_abort(group);
+    return NULL;
+}
+
+static tags_status begin_on_another_thread(void)
+{
+    pthread_t thread;
+    tags_status status = TAGS_INVALID;
+    assert_int_equal(pthread_create(&thread, NULL, begin_impatiently, &status), 0);
+    pthread_join(thread, NULL);
+    return status;
+}
+
+static void test_writer_can_give_up_waiting_for_its_turn(void **state)
+{
+    (void)state;
+    tags_group *group = begin();
+    EXPECT(TAGS_BUSY, begin_on_another_thread());
+    tags_abort(group);
+    while (begin_on_another_thread() == TAGS_BUSY) { /* upkeep takes turns too */
+    }
+    OK(tags_begin_within(store, 60000, &group));
+    OK(tags_commit(group));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -204,6 +233,7 @@ int main(int argc, char **argv)
         CASE(test_durable_transfers_go_on_through_checks_backups_and_compactions),
         CASE(test_relaxed_transfers_go_on_through_checks_backups_and_compactions),
         CASE(test_reader_does_not_wait_for_a_writer),
+        CASE(test_writer_can_give_up_waiting_for_its_turn),
         CASE(test_each_thread_has_its_own_message),
     };
     return RUN_CASES(cases, argc, argv);

@@ -200,6 +200,9 @@ tags_status tags_begin(tags_store *store, tags_group **group);
 /* As tags_begin, but TAGS_BUSY if any thread, this one included, has the writer's turn. */
 tags_status tags_try_begin(tags_store *store, tags_group **group);
 
+/* As tags_begin, but TAGS_BUSY after `wait_ms`. For a thread that has other work to get on with. */
+tags_status tags_begin_within(tags_store *store, uint32_t wait_ms, tags_group **group);
+
 /* For long work, between its groups: lets a thread that is waiting in tags_begin go first. */
 void tags_yield(tags_store *store);
 

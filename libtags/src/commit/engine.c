@@ -1,5 +1,7 @@
 #include "commit/engine.h"
 
+#include <errno.h>
+
 #include "base/bits.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -129,14 +131,30 @@ void engine_destroy(struct engine *engine)
     device_close(&engine->device);
 }
 
-static tags_status take_turn(struct engine *engine)
+static int lock_within(pthread_mutex_t *mutex, uint32_t wait_ms)
+{
+    if (wait_ms == WAIT_FOR_EVER) {
+        return pthread_mutex_lock(mutex);
+    }
+    struct timespec due;
+    clock_gettime(CLOCK_REALTIME, &due);
+    long nanoseconds = due.tv_nsec + (long)(wait_ms % 1000) * 1000000;
+    due.tv_sec += wait_ms / 1000 + nanoseconds / 1000000000;
+    due.tv_nsec = nanoseconds % 1000000000;
+    return pthread_mutex_timedlock(mutex, &due);
+}
+
+static tags_status take_turn(struct engine *engine, uint32_t wait_ms)
 {
     if (pthread_mutex_trylock(&engine->writer.turn) == 0) {
         return TAGS_OK;
     }
     engine->arrivals++;
-    int error = pthread_mutex_lock(&engine->writer.turn);
+    int error = wait_ms > 0 ? lock_within(&engine->writer.turn, wait_ms) : ETIMEDOUT;
     engine->admissions++;
+    if (error == ETIMEDOUT) {
+        return fail_plainly(TAGS_BUSY, "another writing group is open");
+    }
     if (error != 0) {
         return fail_plainly(TAGS_INVALID,
                             "this thread already has a writing group; end it, or nest in it");
@@ -153,26 +171,22 @@ void engine_yield(struct engine *engine)
     }
 }
 
-static tags_status wait_for_turn(struct engine *engine)
+static tags_status wait_for_turn(struct engine *engine, uint32_t wait_ms)
 {
-    TRY(take_turn(engine));
-    if (engine->crowded) {
+    TRY(take_turn(engine, wait_ms));
+    if (engine->crowded && wait_ms > 0) {
         engine->crowded = false;
         pthread_mutex_unlock(&engine->writer.turn);
         upkeep_round(&engine->upkeep);
-        TRY(take_turn(engine));
+        TRY(take_turn(engine, wait_ms));
     }
     return TAGS_OK;
 }
 
-tags_status engine_begin(struct engine *engine, bool wait, struct savepoint *savepoint)
+tags_status engine_begin(struct engine *engine, uint32_t wait_ms, struct savepoint *savepoint)
 {
     TRY(device_health(&engine->device));
-    if (wait) {
-        TRY(wait_for_turn(engine));
-    } else if (pthread_mutex_trylock(&engine->writer.turn) != 0) {
-        return fail_plainly(TAGS_BUSY, "another writing group is open");
-    }
+    TRY(wait_for_turn(engine, wait_ms));
     if (engine->upkeep.has_chores) {
         upkeep_do_chore(&engine->upkeep); /* if it fails, the next round gathers it again */
     }

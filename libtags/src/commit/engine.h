@@ -33,8 +33,10 @@ tags_status engine_publish(struct engine *engine);
 tags_status engine_shut_down(struct engine *engine);
 void engine_destroy(struct engine *engine);
 
+#define WAIT_FOR_EVER UINT32_MAX
+
 /* Takes the writer's turn and begins a group, which one of the next two ends. */
-tags_status engine_begin(struct engine *engine, bool wait, struct savepoint *savepoint);
+tags_status engine_begin(struct engine *engine, uint32_t wait_ms, struct savepoint *savepoint);
 tags_status engine_commit(struct engine *engine);
 void engine_abort(struct engine *engine);
 

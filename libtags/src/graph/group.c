@@ -47,14 +47,14 @@ static tags_group *push_writer(tags_store *store, tags_session *session, struct 
     return group;
 }
 
-static tags_status begin_writing(tags_store *store, bool wait, tags_group **group)
+static tags_status begin_writing(tags_store *store, uint32_t wait_ms, tags_group **group)
 {
     *group = NULL;
     if (!store->engine.device.writable) {
         return fail(TAGS_DENIED, "%s: opened read-only", store->engine.device.path);
     }
     struct savepoint savepoint;
-    TRY(engine_begin(&store->engine, wait, &savepoint));
+    TRY(engine_begin(&store->engine, wait_ms, &savepoint));
     if (store->aborts_seen != store->engine.writer.aborts) { /* a commit failed */
         store->aborts_seen = store->engine.writer.aborts;
         store->recent = (struct recent){0};
@@ -65,12 +65,17 @@ static tags_status begin_writing(tags_store *store, bool wait, tags_group **grou
 
 tags_status tags_begin(tags_store *store, tags_group **group)
 {
-    return begin_writing(store, true, group);
+    return begin_writing(store, WAIT_FOR_EVER, group);
 }
 
 tags_status tags_try_begin(tags_store *store, tags_group **group)
 {
-    return begin_writing(store, false, group);
+    return begin_writing(store, 0, group);
+}
+
+tags_status tags_begin_within(tags_store *store, uint32_t wait_ms, tags_group **group)
+{
+    return begin_writing(store, wait_ms, group);
 }
 
 uint64_t tags_version(const tags_group *group)
