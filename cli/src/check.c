@@ -23,11 +23,9 @@ static tags_status check(const invocation *call, tags_store *store, uint64_t *fi
 
 static exit_code run_check(const invocation *call)
 {
-    tags_options options = store_options(call);
-    options.read_only = true;
     tags_store *store = NULL;
     uint64_t findings = 0;
-    tags_status status = tags_open(call->store, &options, &store);
+    tags_status status = acquire_store(call, true, &store);
     if (status == TAGS_OK) {
         status = check(call, store, &findings);
     } else if (status == TAGS_DAMAGED) {
@@ -36,7 +34,7 @@ static exit_code run_check(const invocation *call)
     if (status != TAGS_DAMAGED) {
         return close_store(store, status) ? EXIT_OK : EXIT_ERROR;
     }
-    tags_close(store);
+    close_store(store, TAGS_OK);
     print_flush();
     report("%s: damaged: %" PRIu64 " finding%s; '%s salvage' copies what is intact", call->store,
            findings, findings == 1 ? "" : "s", call->application->name);

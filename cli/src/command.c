@@ -116,14 +116,25 @@ static bool parse_options(command_line *line, int argc, char **argv)
     return true;
 }
 
-static const command *find_command(const application *program, const char *name)
+const command *command_named(const application *program, const char *name)
 {
     for (const command *const *each = program->commands; *each != NULL; each++) {
         if (strcmp(name, (*each)->name) == 0) {
             return *each;
         }
     }
-    report("unknown command '%s'; '%s --help' lists them", name, program->name);
+    return NULL;
+}
+
+const command_option *option_named(const application *program, const command *chosen,
+                                   const char *name)
+{
+    const command_option *options[MAX_OPTIONS];
+    for (size_t i = list_options(program, chosen, options); i-- > 0;) {
+        if (strcmp(name, options[i]->name) == 0) {
+            return options[i];
+        }
+    }
     return NULL;
 }
 
@@ -166,8 +177,10 @@ static exit_code dispatch(command_line *line)
     }
     const command *chosen = NULL;
     if (line->operand_count > 0) {
-        chosen = find_command(program, line->operands[0]);
+        chosen = command_named(program, line->operands[0]);
         if (chosen == NULL) {
+            report("unknown command '%s'; '%s --help' lists them", line->operands[0],
+                   program->name);
             return EXIT_ERROR;
         }
     }
@@ -185,7 +198,12 @@ static exit_code dispatch(command_line *line)
                program->name, program->name);
         return EXIT_ERROR;
     }
-    return bind_arguments(line, chosen) ? chosen->run(&line->call) : EXIT_ERROR;
+    exit_code code = EXIT_ERROR;
+    if (!bind_arguments(line, chosen) ||
+        (program->forward != NULL && program->forward(chosen, &line->call, &code))) {
+        return code;
+    }
+    return chosen->run(&line->call);
 }
 
 /*

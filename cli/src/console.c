@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 static _Thread_local console *current;
@@ -27,23 +28,16 @@ FILE *console_stream(int number)
     return current != NULL ? current->streams[number] : own[number];
 }
 
-int console_open(const char *path, int flags)
+int console_open(const char *path)
 {
-    return current != NULL ? current->open(current, path, flags) : open(path, flags);
+    return current != NULL ? current->open(current, path)
+                           : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
-void console_begin_wait(void)
+ssize_t console_read(int descriptor, void *data, size_t size)
 {
-    if (current != NULL) {
-        current->waits |= 1U;
-    }
-}
-
-void console_end_wait(void)
-{
-    if (current != NULL) {
-        current->waits += current->waits & 1U;
-    }
+    return current != NULL ? current->read(current, descriptor, data, size)
+                           : read(descriptor, data, size);
 }
 
 void print(const char *format, ...)
@@ -57,4 +51,33 @@ void print(const char *format, ...)
 void print_flush(void)
 {
     fflush(console_stream(STDOUT_FILENO));
+}
+
+loan *loan_take(const char *path, bool read_only)
+{
+    if (current == NULL || strcmp(path, current->lent.path) != 0) {
+        return NULL;
+    }
+    current->lent.holders++;
+    current->lent.has_writer |= !read_only;
+    return &current->lent;
+}
+
+bool loan_return(const void *store, tags_status *status)
+{
+    if (current == NULL || (store != current->lent.store && store != current->lent.handle)) {
+        return false;
+    }
+    loan *lent = &current->lent;
+    *status = lent->has_writer ? tags_sync(lent->store) : TAGS_OK;
+    lent->has_writer = --lent->holders > 0 && lent->has_writer;
+    return true;
+}
+
+void loan_note_writing(bool is_writing)
+{
+    if (current != NULL) {
+        current->lent.is_writing = is_writing;
+        current->lent.idle_us = current->lent.obstructing_us = 0;
+    }
 }

@@ -37,4 +37,5 @@ const command init_command = {
                "to its end first, and refused if it is mounted or holds anything but zeroes.\n"
                "With --encrypt or --passphrase-file the store is encrypted. Its keys go to\n"
                "STORE.keys, or to --keyring: to lose that file is to lose everything.\n",
-    .options = {&encrypt_option}};
+    .options = {&encrypt_option},
+    .is_local = true};

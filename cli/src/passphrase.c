@@ -12,6 +12,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/escape.h"
 #include "cli/report.h"
 
@@ -45,7 +46,7 @@ static bool read_secret(int fd, const char *from, bool one_line, tags_bytes *pas
     size_t size = 0;
     ssize_t got = room == NULL ? -1 : 1;
     while (got > 0 && size < ROOM && !(one_line && size > 0 && room[size - 1] == '\n')) {
-        got = TEMP_FAILURE_RETRY(read(fd, room + size, ROOM - size));
+        got = TEMP_FAILURE_RETRY(console_read(fd, room + size, ROOM - size));
         size += got > 0 ? (size_t)got : 0;
     }
     if (got < 0) {
@@ -64,7 +65,7 @@ static bool read_secret(int fd, const char *from, bool one_line, tags_bytes *pas
 
 bool passphrase_from_file(const char *path, tags_bytes *passphrase)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int fd = console_open(path);
     if (fd < 0) {
         return report("%s: cannot read the passphrase: %s", path, strerror(errno));
     }
@@ -116,6 +117,9 @@ tags_bytes passphrase_ask(const char *store)
 {
     static tags_bytes answer;
     static bool asked;
+    if (console_borrowed() != NULL) {
+        return (tags_bytes){0}; /* the server's own is not for its guests, nor is its terminal */
+    }
     if (asked) {
         return answer;
     }
@@ -130,6 +134,10 @@ tags_bytes passphrase_ask(const char *store)
 
 bool passphrase_ask_new(const char *store, const char *option, tags_bytes *passphrase)
 {
+    console *borrowed = console_borrowed();
+    if (borrowed != NULL) {
+        return borrowed->ask_passphrase(borrowed, store, option, passphrase);
+    }
     tags_bytes again = {"", 0};
     if (!find_terminal()) {
         return report("there is no terminal to ask for a new passphrase on; use %s", option);

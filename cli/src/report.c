@@ -35,5 +35,9 @@ bool succeeded(tags_status status)
     if (status == TAGS_OK) {
         return true;
     }
+    console *borrowed = console_borrowed();
+    if (borrowed != NULL && borrowed->failure == TAGS_OK) {
+        borrowed->failure = status;
+    }
     return report("%s", status == TAGS_NO_MEMORY ? "out of memory" : tags_message());
 }

@@ -71,4 +71,5 @@ const command salvage_command = {
         "it is. It never brings back what was deleted, and refuses if a damaged journal\n"
         "leaves that in doubt. Exits with 0 if nothing was lost, and with 1 if NEW was made\n"
         "but something was. If STORE is encrypted, NEW uses the same keyring.\n",
-    .options = {&force_option, &risk_option}};
+    .options = {&force_option, &risk_option},
+    .is_local = true};

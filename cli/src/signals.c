@@ -8,12 +8,7 @@
 #include "cli/command.h"
 #include "cli/report.h"
 
-static atomic_int own_interrupt;
-
-static atomic_int *interrupt(void)
-{
-    return console_borrowed() != NULL ? &console_borrowed()->interrupt : &own_interrupt;
-}
+static volatile sig_atomic_t interrupt;
 
 static void on_bus_error(int number)
 {
@@ -28,7 +23,7 @@ static void on_bus_error(int number)
 
 static void on_interrupt(int number)
 {
-    own_interrupt = number;
+    interrupt = number;
 }
 
 void signals_install(void)
@@ -37,12 +32,9 @@ void signals_install(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void signals_defer_interrupts(void)
+static void catch_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    if (console_borrowed() != NULL) {
-        return; /* the signals are another process's, which passes them on */
-    }
     /* Without SA_RESTART, so that a read that waits for input returns. */
     struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
     sigemptyset(&action.sa_mask);
@@ -54,24 +46,43 @@ void signals_defer_interrupts(void)
     }
 }
 
+bool signals_handle(signal_request request)
+{
+    console *borrowed = console_borrowed();
+    if (borrowed != NULL) {
+        return borrowed->handle_signals(borrowed, request);
+    }
+    if (request == SIGNALS_QUERY) {
+        return interrupt != 0;
+    }
+    if (request == SIGNALS_DISMISS) {
+        if (interrupt != SIGINT) {
+            return false;
+        }
+        interrupt = 0;
+    }
+    catch_interrupts();
+    return true;
+}
+
+void signals_defer_interrupts(void)
+{
+    signals_handle(SIGNALS_DEFER);
+}
+
 bool signals_interrupted(void)
 {
-    return *interrupt() != 0;
+    return signals_handle(SIGNALS_QUERY);
 }
 
 bool signals_dismiss_interrupt(void)
 {
-    if (*interrupt() != SIGINT) {
-        return false;
-    }
-    *interrupt() = 0;
-    signals_defer_interrupts();
-    return true;
+    return signals_handle(SIGNALS_DISMISS);
 }
 
 void signals_deliver_interrupt(void)
 {
-    if (console_borrowed() == NULL && own_interrupt != 0) {
-        raise(own_interrupt);
+    if (console_borrowed() == NULL && interrupt != 0) {
+        raise(interrupt);
     }
 }

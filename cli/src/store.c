@@ -1,4 +1,5 @@
 /* Opening and closing the store that a command line names. */
+#include "cli/console.h"
 #include "cli/maintenance.h"
 #include "cli/passphrase.h"
 #include "cli/report.h"
@@ -17,16 +18,29 @@ tags_options store_options(const invocation *call)
     return options;
 }
 
-tags_store *open_store(const invocation *call, bool read_only)
+tags_status acquire_store(const invocation *call, bool read_only, tags_store **store)
 {
+    const loan *lent = loan_take(call->store, read_only);
+    if (lent != NULL) {
+        *store = lent->store;
+        return TAGS_OK;
+    }
     tags_options options = store_options(call);
     options.read_only = read_only;
+    return tags_open(call->store, &options, store);
+}
+
+tags_store *open_store(const invocation *call, bool read_only)
+{
     tags_store *store = NULL;
-    return succeeded(tags_open(call->store, &options, &store)) ? store : NULL;
+    return succeeded(acquire_store(call, read_only, &store)) ? store : NULL;
 }
 
 bool close_store(tags_store *store, tags_status status)
 {
     bool worked = succeeded(status);
-    return succeeded(worked ? tags_close(store) : tags_abandon(store)) && worked;
+    if (!loan_return(store, &status)) {
+        status = worked ? tags_close(store) : tags_abandon(store);
+    }
+    return succeeded(status) && worked;
 }

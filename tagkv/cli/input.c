@@ -1,7 +1,6 @@
 #include "input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,7 +23,7 @@ bool input_open(input *in, const char *path)
     *in = (input){.name = "standard input", .descriptor = standard, .longest_line = INT32_MAX};
     if (strcmp(path, "-") != 0) {
         in->name = path;
-        in->descriptor = console_open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        in->descriptor = console_open(path);
         if (in->descriptor < 0) {
             return report("cannot open %s: %s", path, strerror(errno));
         }
@@ -55,9 +54,7 @@ static bool read_more(input *in)
         if (signals_interrupted()) {
             return report("interrupted");
         }
-        console_begin_wait();
-        size = read(in->descriptor, in->held.data + in->held.size, READ_SIZE);
-        console_end_wait();
+        size = console_read(in->descriptor, in->held.data + in->held.size, READ_SIZE);
     } while (size < 0 && errno == EINTR);
     if (size < 0) {
         return report("cannot read %s: %s", in->name, strerror(errno));

@@ -45,6 +45,15 @@ static bool scale(const char *suffix, bool of_bytes, uint64_t *number)
     return true;
 }
 
+bool parse_amount(const char *text, bool of_bytes, uint64_t *amount)
+{
+    char *suffix = NULL;
+    errno = 0;
+    *amount = strtoull(text, &suffix, 10);
+    return isdigit((unsigned char)*text) && errno == 0 && *amount > 0 &&
+           scale(suffix, of_bytes, amount);
+}
+
 static bool parse_quota(const invocation *call, const command_option *option, uint64_t *quota)
 {
     const char *text = option_value(call, option);
@@ -55,11 +64,7 @@ static bool parse_quota(const invocation *call, const command_option *option, ui
         *quota = 0;
         return true;
     }
-    char *suffix = NULL;
-    errno = 0;
-    *quota = strtoull(text, &suffix, 10);
-    return (isdigit((unsigned char)*text) && errno == 0 && *quota > 0 &&
-            scale(suffix, option == &max_bytes_option, quota)) ||
+    return parse_amount(text, option == &max_bytes_option, quota) ||
            report("--%s takes 'none', or a whole number above 0 that may end in K, M, G or T, "
                   "not '%s'",
                   option->name, text);

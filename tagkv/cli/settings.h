@@ -10,6 +10,9 @@ extern const command_option max_keys_option;
 extern const command_option max_bytes_option;
 extern const command_option secure_option;
 
+/* A whole number above 0, which may end in K, M, G or T. It reports nothing. */
+bool parse_amount(const char *text, bool of_bytes, uint64_t *amount);
+
 bool settings_given(const invocation *call);
 
 /* Changes only what the options name. Returns false after reporting a bad one. */

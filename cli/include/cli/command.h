@@ -52,6 +52,7 @@ typedef struct command {
     const char *summary;
     const char *details;
     const command_option *options[MAX_COMMAND_OPTIONS];
+    bool is_local; /* it cannot work through a server that holds the store */
 } command;
 
 typedef struct stats_row {
@@ -65,6 +66,9 @@ typedef struct application {
     const char *operand;            /* what may start with '-', as in "a key or a value" */
     const char *exit_statuses;      /* for the help */
     const command *const *commands; /* ends with NULL */
+
+    /* Runs a command in a server instead, if it returns true. May be NULL. */
+    bool (*forward)(const command *chosen, const invocation *call, exit_code *code);
 
     /*
      * For the commands of cli/maintenance.h; each may be NULL. A hook that fails other than in
@@ -83,6 +87,11 @@ typedef struct application {
 
 /* All of main. */
 int application_run(const application *program, int argc, char **argv);
+
+/* These give NULL if there is none. */
+const command *command_named(const application *program, const char *name);
+const command_option *option_named(const application *program, const command *chosen,
+                                   const char *name);
 
 /* The last value that was given to an option, or NULL if it was not given. */
 const char *option_value(const invocation *call, const command_option *option);

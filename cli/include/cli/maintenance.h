@@ -35,7 +35,10 @@ typedef struct backup_plan {
 bool plan_backup(const invocation *call, backup_plan *plan);
 tags_status write_backup(tags_store *store, const backup_plan *plan);
 
-/* Returns NULL after reporting why. */
+/* Opens the store, or takes it on loan from a server. It reports nothing. */
+tags_status acquire_store(const invocation *call, bool read_only, tags_store **store);
+
+/* The same. Returns NULL after reporting why. */
 tags_store *open_store(const invocation *call, bool read_only);
 
 /* Reports `status` if the work failed, and closes the store. True if all went well. */

@@ -18,4 +18,13 @@ bool signals_dismiss_interrupt(void);
 /* Dies of the noted signal, if there was one, so that a calling shell stops too. */
 void signals_deliver_interrupt(void);
 
+typedef enum signal_request {
+    SIGNALS_DEFER,
+    SIGNALS_QUERY,
+    SIGNALS_DISMISS
+} signal_request;
+
+/* One of the three above, for the process that passes on a borrowed console's requests. */
+bool signals_handle(signal_request request);
+
 #endif

@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <histedit.h>
-#include <langinfo.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <unistr.h>
+#include <wchar.h>
 
 #include "cli/console.h"
 #include "cli/report.h"
@@ -24,6 +25,7 @@ struct editor {
     EditLine *line;
     History *history;
     buffer prompt;
+    locale_t locale;
 };
 
 static editor *editor_of(EditLine *line)
@@ -78,26 +80,61 @@ static unsigned char on_tab(EditLine *line, int key)
     return action;
 }
 
-/* In any other locale, libedit would drop or recode what is not ASCII. */
-static void use_utf8(void)
+/* libedit's own would go round the console. Bytes that are not UTF-8 are dropped. */
+static int on_read(EditLine *line, wchar_t *character)
 {
-    if (setlocale(LC_CTYPE, "") == NULL || strcmp(nl_langinfo(CODESET), "UTF-8") != 0) {
-        setlocale(LC_CTYPE, "C.UTF-8");
+    (void)line;
+    mbstate_t state = {0};
+    for (;;) {
+        char byte = 0;
+        ssize_t size = console_read(console_descriptor(STDIN_FILENO), &byte, 1);
+        if (size <= 0) {
+            return (int)size;
+        }
+        size_t used = mbrtowc(character, &byte, 1, &state);
+        if (used <= 1) {
+            return 1;
+        }
+        state = used == (size_t)-1 ? (mbstate_t){0} : state;
     }
+}
+
+/*
+ * In any other locale, libedit would drop or recode what is not ASCII. It is set for the thread
+ * alone, which may be one of a server's.
+ */
+static locale_t use_utf8(void)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale = locale != (locale_t)0 ? locale : newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+    uselocale(locale);
+    return locale;
+}
+
+static EditLine *start_editing(void)
+{
+    static pthread_mutex_t termcap = PTHREAD_MUTEX_INITIALIZER; /* which has global state */
+    /* Prompts go to standard error, so that results alone can be sent to a file. */
+    FILE *screen = console_stream(STDERR_FILENO);
+    int shown = console_descriptor(STDERR_FILENO);
+    pthread_mutex_lock(&termcap);
+    EditLine *line = el_init_fd(program_name, console_stream(STDIN_FILENO), screen, screen,
+                                console_descriptor(STDIN_FILENO), shown, shown);
+    if (line != NULL && console_borrowed() != NULL) {
+        el_set(line, EL_TERMINAL, console_borrowed()->terminal);
+    }
+    pthread_mutex_unlock(&termcap);
+    return line;
 }
 
 editor *editor_open(session *shell)
 {
-    use_utf8();
     editor *terminal = calloc(1, sizeof *terminal);
     if (terminal != NULL) {
         terminal->shell = shell;
+        terminal->locale = use_utf8();
         terminal->history = history_init();
-        /* Prompts go to standard error, so that results alone can be sent to a file. */
-        FILE *screen = console_stream(STDERR_FILENO);
-        int shown = console_descriptor(STDERR_FILENO);
-        terminal->line = el_init_fd(program_name, console_stream(STDIN_FILENO), screen, screen,
-                                    console_descriptor(STDIN_FILENO), shown, shown);
+        terminal->line = start_editing();
     }
     if (terminal == NULL || terminal->history == NULL || terminal->line == NULL) {
         editor_close(terminal);
@@ -111,6 +148,7 @@ editor *editor_open(session *shell)
     el_set(terminal->line, EL_EDITOR, "emacs");
     el_set(terminal->line, EL_HIST, history, terminal->history);
     el_set(terminal->line, EL_PROMPT, on_prompt);
+    el_set(terminal->line, EL_GETCFN, on_read);
     /* The narrow call would leak its copies of these strings. */
     el_wset(terminal->line, EL_ADDFN, L"complete", L"Complete a word", on_tab);
     el_set(terminal->line, EL_BIND, "^I", "complete", NULL);
@@ -128,6 +166,10 @@ void editor_close(editor *terminal)
     if (terminal->history != NULL) {
         history_end(terminal->history);
     }
+    if (terminal->locale != (locale_t)0) {
+        uselocale(LC_GLOBAL_LOCALE);
+        freelocale(terminal->locale);
+    }
     buffer_free(&terminal->prompt);
     free(terminal);
 }
@@ -136,9 +178,7 @@ input_result editor_read(editor *terminal, tags_bytes *line)
 {
     int size = 0;
     el_resize(terminal->line);
-    console_begin_wait();
     const char *text = el_gets(terminal->line, &size);
-    console_end_wait();
     int error = errno;
     if (signals_interrupted() || text == NULL) {
         fputc('\n', console_stream(STDERR_FILENO));
