@@ -1,5 +1,7 @@
 #include "catalog.h"
 
+#include "leaf.h"
+
 #include <endian.h>
 
 tags_status catalog_shelf(tagkv_txn *txn, enum shelf shelf, bool create, tags_id *id)
@@ -7,34 +9,48 @@ tags_status catalog_shelf(tagkv_txn *txn, enum shelf shelf, bool create, tags_id
     tags_group *group = txn_group(txn);
     tags_label label = tags_numbered(txn->db->type, shelf);
     tags_id root;
+    *id = no_id();
+    if (txn->db->type == 0) { /* the store's creator was killed */
+        return TAGS_OK;
+    }
     TRY(tags_root(group, &root));
-    tags_status status = tags_get_dest(group, root, label, id);
-    if (status != TAGS_NOT_FOUND || !create) {
-        return status;
+    TRY(link_get(group, root, label, id));
+    if (is_id(*id) || !create) {
+        return TAGS_OK;
     }
     TRY(tags_create_snode(group, TAGS_DEFAULT_MODE, id));
     return tags_create_edge(group, root, label, *id);
+}
+
+/* Messages leave the name out: they may be logged, and the caller knows it. */
+tags_status catalog_find(tagkv_txn *txn, tags_bytes name, tags_id *ns)
+{
+    if (name.size == 0 || name.size > TAGKV_MAX_NAMESPACE_NAME) {
+        return tags_fail(name.size == 0 ? TAGS_INVALID : TAGS_LIMIT,
+                         "a namespace's name has 1 to %d bytes, not %zu", TAGKV_MAX_NAMESPACE_NAME,
+                         name.size);
+    }
+    tags_id root;
+    TRY(tags_root(txn_group(txn), &root));
+    tags_status status = txn->db->has_namespace
+                             ? tags_get_dest(txn_group(txn), root, key_label(txn->db, name), ns)
+                             : TAGS_NOT_FOUND;
+    return status == TAGS_NOT_FOUND ? tags_fail(status, "no such namespace") : status;
 }
 
 tags_status catalog_entry(tagkv_txn *txn, enum shelf shelf, tags_id ns, tags_edge *entry)
 {
     *entry = (tags_edge){.label = shelf_label(txn, ns)};
     tags_id source;
-    tags_status status = catalog_shelf(txn, shelf, false, &source);
-    if (status == TAGS_OK) {
-        status = tags_follow(txn_group(txn), source, entry, 1);
-    }
-    return status == TAGS_NOT_FOUND ? TAGS_OK : status;
+    TRY(catalog_shelf(txn, shelf, false, &source));
+    return is_id(source) ? tags_follow(txn_group(txn), source, entry, 1) : TAGS_OK;
 }
 
 tags_status catalog_remove(tagkv_txn *txn, enum shelf shelf, tags_id ns)
 {
     tags_id source;
-    tags_status status = catalog_shelf(txn, shelf, false, &source);
-    if (status == TAGS_OK) {
-        status = tags_delete_edge(txn_group(txn), source, shelf_label(txn, ns));
-    }
-    return status == TAGS_NOT_FOUND ? TAGS_OK : status;
+    TRY(catalog_shelf(txn, shelf, false, &source));
+    return is_id(source) ? edge_remove(txn_group(txn), source, shelf_label(txn, ns)) : TAGS_OK;
 }
 
 tags_status catalog_each(tagkv_txn *txn, tags_id source, edge_visitor *visit, void *context)
@@ -60,13 +76,9 @@ tags_status catalog_count(tagkv_txn *txn, uint64_t *named, uint64_t *nameless)
     TRY(tags_get_info(group, id, &root));
     *named = root.edges;
     for (enum shelf shelf = 0; shelf < SHELF_COUNT; shelf++) {
-        tags_status status = catalog_shelf(txn, shelf, false, &id);
-        if (status == TAGS_NOT_FOUND) {
-            continue;
-        }
-        TRY(status);
-        --*named;
-        if (shelf == SHELF_ROSTER) {
+        TRY(catalog_shelf(txn, shelf, false, &id));
+        *named -= is_id(id);
+        if (shelf == SHELF_ROSTER && is_id(id)) {
             TRY(tags_get_info(group, id, &roster));
         }
     }
@@ -74,18 +86,18 @@ tags_status catalog_count(tagkv_txn *txn, uint64_t *named, uint64_t *nameless)
     return TAGS_OK;
 }
 
-static tags_status get_usage(tagkv_txn *txn, tags_id ns, tags_info *info)
+tags_status catalog_usage(tagkv_txn *txn, tags_id ns, tags_info *info)
 {
     TRY(explain_read(tags_get_info(txn_group(txn), ns, info)));
     return is_destroyed(info) ? explain_read(TAGS_DENIED) : TAGS_OK;
 }
 
-tags_status catalog_describe(tagkv_txn *txn, tags_id ns, tagkv_namespace *description)
+tags_status catalog_settings(tagkv_txn *txn, tags_id ns, tagkv_settings *settings)
 {
     tags_info info;
     tags_edge entry;
     struct stored_quota quota = {0};
-    TRY(get_usage(txn, ns, &info));
+    TRY(catalog_usage(txn, ns, &info));
     TRY(catalog_entry(txn, SHELF_QUOTAS, ns, &entry));
     if (entry.found && entry.bytes.size != sizeof quota) {
         return tags_fail(TAGS_DAMAGED, "a namespace's quota is not of the right size");
@@ -93,11 +105,9 @@ tags_status catalog_describe(tagkv_txn *txn, tags_id ns, tagkv_namespace *descri
     if (entry.found) {
         memcpy(&quota, entry.bytes.data, sizeof quota);
     }
-    description->keys = info.edges;
-    description->bytes = info.bytes;
-    description->settings = (tagkv_settings){.max_keys = le64toh(quota.max_keys),
-                                             .max_bytes = le64toh(quota.max_bytes),
-                                             .insecure = (info.mode & TAGS_SECURE) == 0};
+    *settings = (tagkv_settings){.max_keys = le64toh(quota.max_keys),
+                                 .max_bytes = le64toh(quota.max_bytes),
+                                 .insecure = (info.mode & TAGS_SECURE) == 0};
     return TAGS_OK;
 }
 
@@ -124,7 +134,7 @@ tags_status catalog_companion(tagkv_txn *txn, bool create, tags_id *companion)
     if (!txn->db->has_namespace) {
         return TAGS_NOT_FOUND;
     }
-    TRY(get_usage(txn, ns, &info));
+    TRY(catalog_usage(txn, ns, &info));
     TRY(catalog_entry(txn, SHELF_COMPANIONS, ns, &entry));
     *companion = entry.dest;
     if (entry.found || !create) {
@@ -140,11 +150,13 @@ tags_status catalog_companion(tagkv_txn *txn, bool create, tags_id *companion)
 tags_status catalog_load_rules(tagkv_txn *txn)
 {
     tagkv *db = txn->db;
-    tagkv_namespace description = {0};
+    tagkv_settings settings = {0};
     tags_edge companion;
-    TRY(catalog_describe(txn, db->keys, &description));
+    tags_edge annex;
+    TRY(catalog_settings(txn, db->keys, &settings));
+    TRY(catalog_entry(txn, SHELF_ANNEXES, db->keys, &annex));
     TRY(catalog_entry(txn, SHELF_COMPANIONS, db->keys, &companion));
-    db->rules = (struct rules){description.settings, companion.found, companion.dest};
+    db->rules = (struct rules){settings, companion.found, companion.dest, annex.dest};
     db->rules_epoch = db->shared->epoch;
     return TAGS_OK;
 }

@@ -5,10 +5,13 @@
  *          --#0--> roster     --#ID--> namespace s-node, for each but "default"
  *          --#1--> quotas     --#ID--> leaf that holds a struct stored_quota
  *          --#2--> companions --#ID--> s-node that holds what is derived from the keys
+ *          --#3--> annexes    --#ID--> s-node that finds the namespace's records
+ *          --#4--> office
+ *          --#5--> log
  *
- * The three numbered s-nodes are the shelves. Each is made when it is first needed, and its labels
- * are namespaces' packed IDs, so a name is stored once. A namespace's s-node holds nothing but its
- * pairs, which makes the counts that libtags keeps for it the namespace's usage.
+ * The numbered s-nodes are the shelves, each made when it is first needed. layout.h has the last
+ * three. An ID is a namespace's, packed, so a name is stored once. A namespace's s-node holds one
+ * leaf for each key and nothing else, so the counts that libtags keeps for it are its usage.
  *
  * Destroying a namespace deletes its name and takes reading and writing out of its mode. That needs
  * no space, and shuts out every handle. The roster keeps it within reach until it is empty, and
@@ -24,6 +27,9 @@ enum shelf {
     SHELF_ROSTER,
     SHELF_QUOTAS,
     SHELF_COMPANIONS,
+    SHELF_ANNEXES,
+    SHELF_OFFICE,
+    SHELF_LOG,
     SHELF_COUNT
 };
 
@@ -51,8 +57,11 @@ static inline bool is_destroyed(const tags_info *ns)
     return (ns->mode & TAGS_READ) == 0;
 }
 
-/* TAGS_NOT_FOUND if the shelf has not been made, unless `create`. */
+/* Gives no_id() if the shelf has not been made, unless `create`. */
 tags_status catalog_shelf(tagkv_txn *txn, enum shelf shelf, bool create, tags_id *id);
+
+/* Checks a namespace's name and finds it, or TAGS_NOT_FOUND. */
+tags_status catalog_find(tagkv_txn *txn, tags_bytes name, tags_id *ns);
 
 /* Looks up a namespace's entry. One that is missing is no error. */
 tags_status catalog_entry(tagkv_txn *txn, enum shelf shelf, tags_id ns, tags_edge *entry);
@@ -68,8 +77,9 @@ tags_status catalog_each(tagkv_txn *txn, tags_id source, edge_visitor *visit, vo
 /* Counts the namespaces that have names, and those that are only on the roster. */
 tags_status catalog_count(tagkv_txn *txn, uint64_t *named, uint64_t *nameless);
 
-/* Fills in all but the name. TAGS_BAD_ID if the namespace has been destroyed. */
-tags_status catalog_describe(tagkv_txn *txn, tags_id ns, tagkv_namespace *description);
+/* These two return TAGS_BAD_ID if the namespace has been destroyed. */
+tags_status catalog_usage(tagkv_txn *txn, tags_id ns, tags_info *info);
+tags_status catalog_settings(tagkv_txn *txn, tags_id ns, tagkv_settings *settings);
 
 tags_status catalog_set(tagkv_txn *txn, tags_id ns, const tagkv_settings *settings);
 
@@ -79,8 +89,13 @@ tags_status catalog_set(tagkv_txn *txn, tags_id ns, const tagkv_settings *settin
  */
 tags_status catalog_companion(tagkv_txn *txn, bool create, tags_id *companion);
 
-/* Brings the handle's `rules` up to date. For writing transactions only. */
 tags_status catalog_load_rules(tagkv_txn *txn);
+
+/* Brings the handle's `rules` up to date. For writing transactions only. */
+static inline tags_status catalog_refresh_rules(tagkv_txn *txn)
+{
+    return txn->db->rules_epoch == txn->db->shared->epoch ? TAGS_OK : catalog_load_rules(txn);
+}
 
 /* Makes every handle load its rules again, both now and after this writing transaction. */
 void catalog_changed(tagkv_txn *txn);

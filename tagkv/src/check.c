@@ -1,6 +1,9 @@
 /* Checks the graph that catalog.h draws. It trusts the counts, for which tags_check has vouched. */
 #include "order/check.h"
+#include "access/principal.h"
+#include "audit/chain.h"
 #include "catalog.h"
+#include "records/check.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,6 +28,34 @@ static void expect(struct inspection *inspection, bool holds, tags_id snode, con
     inspection->damaged |= !holds;
 }
 
+static tags_status take_census(tagkv_txn *txn, tags_id ns, struct annex *annex,
+                               struct annex_census *census)
+{
+    *census = (struct annex_census){0};
+    TRY(annex_of(txn, ns, annex));
+    return is_id(annex->id) ? annex_count(annex, census) : TAGS_OK;
+}
+
+/* The index or the records of a namespace. In an old copy, either may have lost its key. */
+static tags_status check_derived(tagkv_txn *txn, tags_id ns, bool is_living, tags_id snode,
+                                 struct inspection *inspection)
+{
+    struct annex annex;
+    struct annex_census census;
+    tags_status status = take_census(txn, ns, &annex, &census);
+    if (inspection->shelf == SHELF_ANNEXES) {
+        inspection->snodes += census.subjects;
+    }
+    if (status == TAGS_OK && is_living) {
+        status = inspection->shelf == SHELF_ANNEXES
+                     ? annex_check(&annex, &census)
+                     : order_check(&(struct order){txn->group, txn->db->type, ns, snode},
+                                   census.has_shut);
+    }
+    expect(inspection, status != TAGS_DAMAGED, ns, tags_message());
+    return status == TAGS_DAMAGED || status == TAGS_ERASED ? TAGS_OK : status;
+}
+
 static tags_status check_entry(tagkv_txn *txn, const tags_edge *entry, void *context)
 {
     struct inspection *inspection = context;
@@ -42,18 +73,39 @@ static tags_status check_entry(tagkv_txn *txn, const tags_edge *entry, void *con
     } else if (inspection->shelf == SHELF_QUOTAS) {
         expect(inspection, dest.size == sizeof(struct stored_quota), ns, "its quota is malformed");
     } else {
-        expect(inspection,
-               dest.is_snode && dest.mode == (TAGS_DEFAULT_MODE | (owner.mode & TAGS_DOOMED)), ns,
-               "its companion is not a secure s-node");
+        unsigned doomed = inspection->shelf == SHELF_COMPANIONS ? owner.mode & TAGS_DOOMED : 0;
+        bool secure = dest.is_snode && dest.mode == (TAGS_DEFAULT_MODE | doomed);
+        expect(inspection, secure, ns, "its companion or annex is not a secure s-node");
         inspection->snodes++;
-        if (owner.is_snode && !is_destroyed(&owner) && dest.mode == TAGS_DEFAULT_MODE &&
-            dest.is_snode) {
-            status = order_check(&(struct order){txn->group, txn->db->type, ns, entry->dest});
-            TRY(status == TAGS_DAMAGED ? TAGS_OK : status);
-            expect(inspection, status == TAGS_OK, ns, tags_message());
+        if (secure && owner.is_snode) {
+            return check_derived(txn, ns, !is_destroyed(&owner), entry->dest, inspection);
         }
     }
     return TAGS_OK;
+}
+
+static tags_status check_principal(const char *name, const tags_edge *edge, void *context)
+{
+    (void)name;
+    (void)context;
+    return principal_decode(edge, &(struct principal){0});
+}
+
+static tags_status read_office(tagkv_txn *txn)
+{
+    struct policy policy;
+    struct chain chain;
+    TRY(office_policy(txn, &policy));
+    TRY(office_each_named(txn, PRINCIPAL_PREFIX, check_principal, NULL));
+    return policy.audit != TAGKV_UNAUDITED ? chain_open(txn, &chain) : TAGS_OK;
+}
+
+/* Whether the log is true is for tagkv_verify_audit to say. */
+static tags_status check_office(tagkv_txn *txn, tags_id office, struct inspection *inspection)
+{
+    tags_status status = inspection->shelf == SHELF_OFFICE ? read_office(txn) : TAGS_OK;
+    expect(inspection, status != TAGS_DAMAGED, office, tags_message());
+    return status == TAGS_DAMAGED ? TAGS_OK : status;
 }
 
 static tags_status check_root_edge(tagkv_txn *txn, const tags_edge *edge, void *context)
@@ -71,7 +123,9 @@ static tags_status check_root_edge(tagkv_txn *txn, const tags_edge *edge, void *
     inspection->snodes++;
     if (is_shelf) {
         inspection->shelf = (enum shelf)edge->label.number;
-        return catalog_each(txn, edge->dest, check_entry, inspection);
+        return inspection->shelf < SHELF_OFFICE
+                   ? catalog_each(txn, edge->dest, check_entry, inspection)
+                   : check_office(txn, edge->dest, inspection);
     }
     TRY(catalog_entry(txn, SHELF_ROSTER, edge->dest, &entry));
     expect(inspection, entry.found != tags_same_id(edge->dest, txn->db->keys), edge->dest,
@@ -101,8 +155,8 @@ static tags_status check_catalog(tagkv_txn *txn, const tags_stats *before,
     expect(inspection, after.edge_types == txn->db->has_namespace, root,
            "the default namespace is missing, or an edge type is not that of the keys");
     expect(inspection, nameless == inspection->destroyed, root, "a namespace has lost its name");
-    expect(inspection, snodes == after.snodes || before->snodes != after.snodes, root,
-           "an s-node is not in the catalog");
+    expect(inspection, snodes == after.snodes || before->snodes != after.snodes || after.has_erased,
+           root, "an s-node is not in the catalog");
     return TAGS_OK;
 }
 

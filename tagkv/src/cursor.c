@@ -1,7 +1,8 @@
 /* Ordered cursors: the lanes of a view, merged, and kept within a range. */
+#include "access/gate.h"
 #include "order/lane.h"
 #include "order/view.h"
-#include "transaction.h"
+#include "records/screen.h"
 
 #include <stdlib.h>
 
@@ -74,6 +75,7 @@ static tags_status refresh(tagkv_cursor *cursor)
     if (txn_group(txn) == NULL) {
         return tags_fail(TAGS_INVALID, "the transaction has ended");
     }
+    TRY(audit_settle(txn, gate_pass(txn, TAGKV_MAY_READ, TAGKV_ACT_LIST, &(struct permit){0})));
     bool writing = txn_is_writing(txn);
     if (cursor->has_view && (!writing || cursor->writes == txn->db->shared->writes)) {
         return TAGS_OK;
@@ -170,24 +172,46 @@ static bool is_beyond(const tagkv_cursor *cursor, tags_bytes key, bool backward)
                     : cursor->high.data != NULL && key_compare(key, cursor->high) >= 0;
 }
 
+/* Gives the pair that the lanes have come to, which is not `found` if it may not be seen. */
+static tags_status show(tagkv_cursor *cursor, const tags_edge *edge, tagkv_pair *pair)
+{
+    if (edge->veiled || is_watched(cursor->txn)) {
+        return screen_listed(cursor->txn, edge, 1, cursor->with_values, pair, &(size_t){0});
+    }
+    tags_bytes value = cursor->with_values ? edge->bytes : (tags_bytes){NULL, 0};
+    if (cursor->with_values && value.data == NULL) { /* too large to read ahead */
+        TRY(tags_read(cursor->view.order.group, edge->dest, VALUE_MAGIC, &value));
+    }
+    *pair = (tagkv_pair){edge->label.name, value, true};
+    return TAGS_OK;
+}
+
+static tags_status find_next(tagkv_cursor *cursor, bool backward, tagkv_pair *pair)
+{
+    while (!pair->found) {
+        const tags_edge *next = NULL;
+        TRY(take(cursor, backward, &next));
+        if (next == NULL || is_beyond(cursor, next->label.name, backward)) {
+            cursor->place = backward ? BEFORE_FIRST : AFTER_LAST;
+            return TAGS_NOT_FOUND;
+        }
+        TRY(show(cursor, next, pair));
+    }
+    return TAGS_OK;
+}
+
 /* Moves on from where the lanes stand. A failure leaves the cursor's place as it was. */
 static tags_status step(tagkv_cursor *cursor, bool backward, tagkv_pair *pair)
 {
-    const tags_edge *next = NULL;
     cursor->aimed = false;
-    TRY(take(cursor, backward, &next));
-    if (next == NULL || is_beyond(cursor, next->label.name, backward)) {
-        cursor->place = backward ? BEFORE_FIRST : AFTER_LAST;
-        return TAGS_NOT_FOUND;
-    }
-    tags_bytes value = cursor->with_values ? next->bytes : (tags_bytes){NULL, 0};
-    if (cursor->with_values && value.data == NULL) { /* too large to read ahead */
-        TRY(tags_read(cursor->view.order.group, next->dest, VALUE_MAGIC, &value));
+    tags_status status = audit_settle(cursor->txn, find_next(cursor, backward, pair));
+    if (status != TAGS_OK) {
+        *pair = (tagkv_pair){0};
+        return status;
     }
     cursor->place = ON_KEY;
-    cursor->key = next->label.name;
+    cursor->key = pair->key;
     cursor->aimed = true;
-    *pair = (tagkv_pair){next->label.name, value, true};
     return TAGS_OK;
 }
 

@@ -16,7 +16,7 @@ tags_status destroy_finish(tagkv *db);
 /* At open: sets a thread to complete what an earlier writer left, if it left anything. */
 tags_status destroy_resume(tagkv *owner);
 
-/* At close: destroy_finish, and then waits for that thread. */
-tags_status destroy_stop(tagkv *owner);
+/* At close: waits for that thread. The caller must not have the writer's turn. */
+void destroy_stop(tagkv *owner);
 
 #endif

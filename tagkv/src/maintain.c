@@ -1,5 +1,5 @@
-/* The checking and copying of databases. */
-#include "database.h"
+/* The checking and compacting of databases. */
+#include "access/gate.h"
 
 tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context)
 {
@@ -11,11 +11,7 @@ tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context)
 tags_status tagkv_compact(tagkv *db)
 {
     TRY(require_owner(db));
-    return tags_compact(db->store);
-}
-
-tags_status tagkv_backup(tagkv *db, const char *path, unsigned flags)
-{
-    TRY(require_owner(db));
-    return tags_backup(db->store, path, flags);
+    return db->shared->refuses_writes
+               ? tags_fail(TAGS_DENIED, "%s: opened read-only", db->shared->path)
+               : tags_compact(db->store);
 }

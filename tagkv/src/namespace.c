@@ -1,37 +1,28 @@
 /* What the owner does with namespaces, and the statistics of each. */
+#include "access/gate.h"
+#include "audit/log.h"
 #include "destroy.h"
+#include "records/tally.h"
+#include "text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-static tags_status check_request(const tagkv *owner, tags_bytes name)
+static tags_status configure(tagkv_txn *txn, tags_id ns, const tagkv_settings *settings)
 {
-    TRY(require_owner(owner));
-    if (name.size == 0 || name.size > TAGKV_MAX_NAMESPACE_NAME) {
-        return tags_fail(name.size == 0 ? TAGS_INVALID : TAGS_LIMIT,
-                         "a namespace's name has 1 to %d bytes, not %zu", TAGKV_MAX_NAMESPACE_NAME,
-                         name.size);
-    }
-    return TAGS_OK;
-}
-
-/* Messages leave the name out: they may be logged, and the caller knows it. */
-static tags_status find(tagkv_txn *txn, tags_bytes name, tags_id *ns)
-{
-    tags_id root;
-    TRY(tags_root(txn->group, &root));
-    tags_status status = txn->db->has_namespace
-                             ? tags_get_dest(txn->group, root, key_label(txn->db, name), ns)
-                             : TAGS_NOT_FOUND;
-    return status == TAGS_NOT_FOUND ? tags_fail(status, "no such namespace") : status;
+    TRY(catalog_set(txn, ns, settings));
+    return audit_rule(txn, ns, "quota of %" PRIu64 " keys and %" PRIu64 " bytes%s",
+                      settings->max_keys, settings->max_bytes,
+                      settings->insecure ? "; insecure" : "");
 }
 
 static tags_status create(tagkv_txn *txn, tags_bytes name, const tagkv_settings *settings)
 {
-    tags_group *group = txn->group;
+    tags_group *group = txn_group(txn);
     tags_id root;
     tags_id roster;
     tags_id ns;
-    tags_status status = find(txn, name, &ns);
+    tags_status status = catalog_find(txn, name, &ns);
     if (status != TAGS_NOT_FOUND) {
         return status == TAGS_OK ? tags_fail(TAGS_EXISTS, "the namespace already exists") : status;
     }
@@ -40,53 +31,85 @@ static tags_status create(tagkv_txn *txn, tags_bytes name, const tagkv_settings 
     TRY(tags_create_snode(group, LIVING_MODE, &ns));
     TRY(tags_create_edge(group, root, key_label(txn->db, name), ns));
     TRY(tags_create_edge(group, roster, shelf_label(txn, ns), ns));
-    return settings == NULL ? TAGS_OK : catalog_set(txn, ns, settings);
+    TRY(audit_rule(txn, ns, "namespace created"));
+    return settings == NULL ? TAGS_OK : configure(txn, ns, settings);
 }
 
 tags_status tagkv_create_namespace(tagkv *owner, tags_bytes name, const tagkv_settings *settings)
 {
     tagkv_txn txn;
-    TRY(check_request(owner, name));
+    TRY(require_owner(owner));
     TRY(tagkv_begin(owner, &txn));
     return txn_finish(&txn, create(&txn, name, settings));
+}
+
+/* Its purpose lies just after it. */
+static tags_status make_handle(tagkv *owner, tags_id keys, const char *purpose, tagkv **ns)
+{
+    size_t size = purpose != NULL ? strlen(purpose) + 1 : 0;
+    *ns = malloc(sizeof **ns + size);
+    if (*ns == NULL) {
+        return TAGS_NO_MEMORY;
+    }
+    handle_init(*ns, owner, keys);
+    (*ns)->purpose = purpose != NULL ? memcpy(*ns + 1, purpose, size) : NULL;
+    atomic_fetch_add(&owner->shared->tenants, 1);
+    return TAGS_OK;
 }
 
 tags_status tagkv_txn_open_namespace(tagkv_txn *txn, tags_bytes name, bool or_create, tagkv **ns)
 {
     *ns = NULL;
-    tagkv *owner = txn->db;
-    tagkv_txn direct = {.db = owner, .group = txn_group(txn)};
     tags_id keys = {0};
-    TRY(check_request(owner, name));
-    tags_status status = find(&direct, name, &keys);
+    TRY(require_owner(txn->db));
+    tags_status status = catalog_find(txn, name, &keys);
     if (status == TAGS_NOT_FOUND && or_create) {
-        TRY(create(&direct, name, NULL));
-        catalog_changed(&direct); /* after an abort, the handle must find that it is gone */
-        status = find(&direct, name, &keys);
+        TRY(create(txn, name, NULL));
+        catalog_changed(txn); /* after an abort, the handle must find that it is gone */
+        status = catalog_find(txn, name, &keys);
     }
     TRY(status);
-    *ns = malloc(sizeof **ns);
-    if (*ns == NULL) {
-        return TAGS_NO_MEMORY;
-    }
-    **ns = (tagkv){.store = owner->store,
-                   .shared = owner->shared,
-                   .has_namespace = true,
-                   .keys = keys,
-                   .type = owner->type};
-    order_state_init(&(*ns)->order);
-    atomic_fetch_add(&owner->shared->tenants, 1);
-    return TAGS_OK;
+    return make_handle(txn->db, keys, NULL, ns);
 }
 
 tags_status tagkv_open_namespace(tagkv *owner, tags_bytes name, tagkv **ns)
 {
-    *ns = NULL;
+    return tagkv_open_as(owner, NULL, name, NULL, ns);
+}
+
+static tags_status admit(tagkv *owner, const char *principal, tags_id keys, const char *purpose,
+                         tagkv **handle)
+{
+    TRY(is_id(keys) ? make_handle(owner, keys, purpose, handle) : TAGS_OK);
+    tags_status status = is_id(keys) ? actor_attach(*handle, principal) : TAGS_DENIED;
+    if (status == TAGS_OK) {
+        return TAGS_OK;
+    }
+    tagkv_detach(*handle);
+    *handle = NULL;
+    if (status == TAGS_DENIED || status == TAGS_BAD_ID) {
+        status = tags_fail(TAGS_DENIED, "'%s' has no grant for such a namespace", principal);
+    }
+    return audit_alone(owner, (struct lone_event){TAGKV_ACT_LOGIN, principal, keys, "namespace"},
+                       status);
+}
+
+tags_status tagkv_open_as(tagkv *owner, const char *principal, tags_bytes ns, const char *purpose,
+                          tagkv **handle)
+{
     tagkv_txn txn;
+    tags_id keys = no_id();
+    *handle = NULL;
+    TRY(require_owner(owner));
+    TRY(principal != NULL ? text_check(principal, "principal") : TAGS_OK);
+    TRY(purpose != NULL ? text_check(purpose, "purpose") : TAGS_OK);
     TRY(tagkv_begin_read(owner, &txn));
-    tags_status status = tagkv_txn_open_namespace(&txn, name, false, ns);
-    tagkv_abort(&txn);
-    return status;
+    tags_status status = txn_finish(&txn, catalog_find(&txn, ns, &keys));
+    if (principal == NULL || strcmp(principal, TAGKV_OWNER) == 0) {
+        return status != TAGS_OK ? status : make_handle(owner, keys, purpose, handle);
+    }
+    TRY(status == TAGS_NOT_FOUND ? TAGS_OK : status);
+    return admit(owner, principal, keys, purpose, handle);
 }
 
 tags_status tagkv_set_namespace(tagkv *owner, tags_bytes name, const tagkv_settings *settings)
@@ -94,21 +117,22 @@ tags_status tagkv_set_namespace(tagkv *owner, tags_bytes name, const tagkv_setti
     const tagkv_settings defaults = {0};
     tagkv_txn txn;
     tags_id ns = {0};
-    TRY(check_request(owner, name));
+    TRY(require_owner(owner));
     TRY(tagkv_begin(owner, &txn));
-    tags_status status = find(&txn, name, &ns);
+    tags_status status = catalog_find(&txn, name, &ns);
     if (status == TAGS_OK) {
-        status = catalog_set(&txn, ns, settings == NULL ? &defaults : settings);
+        status = configure(&txn, ns, settings == NULL ? &defaults : settings);
     }
     return txn_finish(&txn, status);
 }
 
 static tags_status hide(tagkv_txn *txn, tags_bytes name, tags_id *ns)
 {
-    TRY(find(txn, name, ns));
+    TRY(catalog_find(txn, name, ns));
     if (tags_same_id(*ns, txn->db->keys)) {
         return tags_fail(TAGS_INVALID, "the default namespace cannot be destroyed");
     }
+    TRY(audit_rule(txn, *ns, "namespace destroyed"));
     return destroy_begin(txn, name, *ns);
 }
 
@@ -116,7 +140,7 @@ tags_status tagkv_destroy_namespace(tagkv *owner, tags_bytes name)
 {
     tagkv_txn txn;
     tags_id ns = {0};
-    TRY(check_request(owner, name));
+    TRY(require_owner(owner));
     TRY(tagkv_begin(owner, &txn));
     TRY(txn_finish(&txn, hide(&txn, name, &ns)));
     TRY(destroy_contents(owner, ns));
@@ -128,6 +152,17 @@ struct listing {
     void *context;
 };
 
+/* In an old copy, one that has lost its key is being or has been destroyed. */
+static tags_status describe(tagkv_txn *txn, tags_id id, tagkv_namespace *ns)
+{
+    struct usage usage = {0};
+    TRY(catalog_settings(txn, id, &ns->settings));
+    tags_status status = usage_visible(txn, id, &usage);
+    ns->keys = usage.keys;
+    ns->bytes = usage.bytes;
+    return status == TAGS_ERASED ? TAGS_OK : status;
+}
+
 static tags_status list_one(tagkv_txn *txn, const tags_edge *edge, void *context)
 {
     const struct listing *listing = context;
@@ -135,7 +170,7 @@ static tags_status list_one(tagkv_txn *txn, const tags_edge *edge, void *context
     if (ns.name.data == NULL) { /* a shelf */
         return TAGS_OK;
     }
-    TRY(catalog_describe(txn, edge->dest, &ns));
+    TRY(describe(txn, edge->dest, &ns));
     return listing->visit(listing->context, &ns);
 }
 
@@ -159,10 +194,18 @@ tags_status tagkv_list_namespaces(tagkv *owner, tagkv_namespace_visitor *visit, 
 
 static tags_status sum(tags_store *store, tagkv_namespace_visitor *add, uint64_t *total)
 {
-    tagkv db = {.store = store};
+    struct database database;
+    tags_stats stats;
     *total = 0;
-    tags_status status = tagkv_find_namespace(&db);
-    return status == TAGS_OK ? list(&db, add, total) : status == TAGS_NOT_FOUND ? TAGS_OK : status;
+    TRY(tags_get_stats(store, &stats));
+    database_init(&database, store);
+    database.shared.has_erased = stats.has_erased;
+    tags_status status = tagkv_find_namespace(&database.handle);
+    status = status == TAGS_OK          ? list(&database.handle, add, total)
+             : status == TAGS_NOT_FOUND ? TAGS_OK
+                                        : status;
+    database_destroy(&database);
+    return status;
 }
 
 static tags_status add_keys(void *total, const tagkv_namespace *ns)
@@ -188,11 +231,26 @@ tags_status tagkv_count_namespaces(tags_store *store, uint64_t *namespaces)
     return sum(store, add_one, namespaces);
 }
 
+static tags_status may_count(tagkv_txn *txn)
+{
+    return audit_settle(txn, gate_pass(txn, TAGKV_MAY_READ, TAGKV_ACT_LIST, &(struct permit){0}));
+}
+
+tags_status tagkv_txn_count(tagkv_txn *txn, uint64_t *keys)
+{
+    tagkv_namespace ns = {0};
+    TRY(may_count(txn));
+    TRY(txn->db->has_namespace ? describe(txn, txn->db->keys, &ns) : TAGS_OK);
+    *keys = ns.keys;
+    return TAGS_OK;
+}
+
 static tags_status measure(tagkv_txn *txn, tagkv_stats *stats)
 {
     tagkv_namespace ns = {0};
     uint64_t nameless = 0;
-    TRY(catalog_describe(txn, txn->db->keys, &ns));
+    TRY(may_count(txn));
+    TRY(describe(txn, txn->db->keys, &ns));
     stats->keys = ns.keys;
     stats->bytes = ns.bytes;
     stats->settings = ns.settings;

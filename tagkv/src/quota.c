@@ -3,20 +3,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct usage {
-    uint64_t keys;
-    uint64_t bytes;
-};
-
-static tags_status check_sizes(const tagkv_change *change)
+tags_status check_sizes(const tagkv_change *change)
 {
     tags_bytes value = change->remove ? (tags_bytes){0} : change->value;
     if (change->key.size > TAGKV_MAX_KEY_SIZE || value.size > TAGKV_MAX_VALUE_SIZE) {
         return tags_fail(TAGS_LIMIT, "a key has at most 65,535 bytes, and a value at most 1 GiB");
     }
-    return change->key.data != NULL || change->key.size == 0
+    return (change->key.data != NULL || change->key.size == 0) &&
+                   (value.data != NULL || value.size == 0)
                ? TAGS_OK
-               : tags_fail(TAGS_INVALID, "a key has a size but no data");
+               : tags_fail(TAGS_INVALID, "a key or a value has a size but no data");
 }
 
 static void add_put(struct usage *usage, const tagkv_change *change)
@@ -99,6 +95,12 @@ static tags_status judge(const char *unit, uint64_t quota, uint64_t before, uint
                      quota, unit, before, after);
 }
 
+tags_status quota_judge(const tagkv_settings *quota, struct usage before, struct usage after)
+{
+    TRY(judge("keys", quota->max_keys, before.keys, after.keys));
+    return judge("bytes", quota->max_bytes, before.bytes, after.bytes);
+}
+
 tags_status quota_check(tagkv_txn *txn, const tagkv_change *changes, size_t count)
 {
     const tagkv_settings *quota = &txn->db->rules.settings;
@@ -115,6 +117,5 @@ tags_status quota_check(tagkv_txn *txn, const tagkv_change *changes, size_t coun
         return TAGS_OK;
     }
     TRY(predict(txn, changes, count, &after));
-    TRY(judge("keys", quota->max_keys, now.edges, after.keys));
-    return judge("bytes", quota->max_bytes, now.bytes, after.bytes);
+    return quota_judge(quota, (struct usage){now.edges, now.bytes}, after);
 }

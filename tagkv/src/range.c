@@ -1,4 +1,6 @@
 /* Deleting a range, and keeping or dropping the index that ranges are found by. */
+#include "access/gate.h"
+#include "audit/log.h"
 #include "catalog.h"
 #include "order/index.h"
 
@@ -45,12 +47,9 @@ tags_status tagkv_txn_delete_range(tagkv_txn *txn, const tagkv_range *range, uin
 {
     uint64_t count = 0;
     tagkv_txn nested;
-    tags_status status = txn_nest(txn, &nested);
+    tags_status status = tagkv_txn_nest(txn, &nested);
     if (status == TAGS_OK) {
         status = txn_finish(&nested, delete_all(&nested, range, &count));
-        if (status != TAGS_OK) {
-            catalog_changed(txn); /* the handle may know of an index that has just been undone */
-        }
     }
     if (deleted != NULL) {
         *deleted = status == TAGS_OK ? count : 0;
@@ -72,11 +71,17 @@ tags_status tagkv_delete_range(tagkv *db, const tagkv_range *range, uint64_t *de
     return status;
 }
 
+static tags_status may(tagkv_txn *txn, unsigned operations)
+{
+    return audit_settle(txn, gate_pass(txn, operations, TAGKV_ACT_LIST, &(struct permit){0}));
+}
+
 tags_status tagkv_build_order(tagkv *db)
 {
     tagkv_txn txn;
     TRY(tagkv_begin(db, &txn));
-    return txn_finish(&txn, index_catch_up(&txn, NULL));
+    tags_status status = may(&txn, TAGKV_MAY_READ | TAGKV_MAY_WRITE);
+    return txn_finish(&txn, status == TAGS_OK ? index_catch_up(&txn, NULL) : status);
 }
 
 tags_status tagkv_drop_order(tagkv *db)
@@ -84,7 +89,8 @@ tags_status tagkv_drop_order(tagkv *db)
     tagkv_txn txn;
     TRY(tagkv_begin(db, &txn));
     atomic_store(&db->order.wanted, false);
-    return txn_finish(&txn, index_drop(&txn));
+    tags_status status = may(&txn, TAGKV_MAY_WRITE);
+    return txn_finish(&txn, status == TAGS_OK ? index_drop(&txn) : status);
 }
 
 tags_status tagkv_count_unordered(tagkv *db, uint64_t *count)
@@ -97,7 +103,8 @@ tags_status tagkv_count_unordered(tagkv *db, uint64_t *count)
         return TAGS_OK;
     }
     TRY(tagkv_begin_read(db, &txn));
-    tags_status status = index_load(&txn, &index);
+    tags_status status = may(&txn, TAGKV_MAY_READ);
+    status = status == TAGS_OK ? index_load(&txn, &index) : status;
     if (status == TAGS_OK) {
         status = tags_get_info(txn.group, db->keys, &keys);
         *count = index.sound ? index.backlog.count : keys.edges;

@@ -1,13 +1,28 @@
 /* Gets and scans. */
-#include "transaction.h"
+#include "access/gate.h"
+#include "records/screen.h"
 
 #include <stdlib.h>
+
+static tags_status get_screened(tagkv_txn *txn, tags_bytes key, tags_bytes *value)
+{
+    tagkv_pair pair = {.key = key};
+    TRY(screen_get(txn, &pair, 1));
+    if (!pair.found) {
+        return TAGS_NOT_FOUND;
+    }
+    *value = pair.value;
+    return TAGS_OK;
+}
 
 tags_status tagkv_txn_get(tagkv_txn *txn, tags_bytes key, tags_bytes *value)
 {
     const tagkv *db = txn->db;
     if (!db->has_namespace) {
         return TAGS_NOT_FOUND;
+    }
+    if (is_watched(txn)) {
+        return get_screened(txn, key, value);
     }
     tags_edge edge;
     edge.label = key_label(db, key);
@@ -17,6 +32,9 @@ tags_status tagkv_txn_get(tagkv_txn *txn, tags_bytes key, tags_bytes *value)
     }
     if (!edge.found) {
         return TAGS_NOT_FOUND;
+    }
+    if (edge.veiled) {
+        return get_screened(txn, key, value);
     }
     *value = edge.bytes;
     return TAGS_OK;
@@ -37,6 +55,9 @@ static tags_status get_slice(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
         }
     }
     for (size_t i = 0; i < count; i++) {
+        if (edges[i].found && edges[i].veiled) {
+            return screen_get(txn, pairs + i, count - i);
+        }
         pairs[i].found = edges[i].found;
         pairs[i].value = edges[i].found ? edges[i].bytes : (tags_bytes){NULL, 0};
     }
@@ -45,6 +66,9 @@ static tags_status get_slice(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
 
 tags_status tagkv_txn_get_many(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
 {
+    if (txn->db->has_namespace && is_watched(txn)) {
+        return screen_get(txn, pairs, count);
+    }
     tags_status status = TAGS_OK;
     for (size_t done = 0; done < count && status == TAGS_OK; done += SLICE) {
         status = get_slice(txn, pairs + done, slice_size(count - done));
@@ -52,28 +76,37 @@ tags_status tagkv_txn_get_many(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
     return status;
 }
 
-tags_status tagkv_txn_scan(tagkv_txn *txn, tags_cursor *cursor, bool with_values, tagkv_pair *pairs,
-                           size_t capacity, size_t *count)
+static tags_status scan(tagkv_txn *txn, tags_cursor *cursor, bool with_values, tagkv_pair *pairs,
+                        size_t capacity, size_t *count)
 {
     const tagkv *db = txn->db;
-    *count = 0;
-    if (!db->has_namespace) {
-        cursor->done = true;
-    }
+    TRY(gate_pass(txn, TAGKV_MAY_READ, with_values ? TAGKV_ACT_READ : TAGKV_ACT_LIST,
+                  &(struct permit){0}));
+    cursor->done |= !db->has_namespace;
     while (*count < capacity && !cursor->done) {
         tags_edge edges[SLICE];
         size_t listed = 0;
-        tags_status status = tags_list_edges(txn_group(txn), db->keys, cursor, with_values, edges,
-                                             slice_size(capacity - *count), &listed);
-        if (status != TAGS_OK) {
-            return explain_read(status);
+        size_t plain = 0;
+        size_t screened = 0;
+        TRY(explain_read(tags_list_edges(txn_group(txn), db->keys, cursor, with_values, edges,
+                                         slice_size(capacity - *count), &listed)));
+        for (size_t end = is_watched(txn) ? 0 : listed; plain < end && !edges[plain].veiled;
+             plain++) {
+            pairs[*count + plain] = (tagkv_pair){edges[plain].label.name, edges[plain].bytes, true};
         }
-        for (size_t i = 0; i < listed; i++) {
-            pairs[*count + i] = (tagkv_pair){edges[i].label.name, edges[i].bytes, true};
-        }
-        *count += listed;
+        *count += plain;
+        TRY(screen_listed(txn, edges + plain, listed - plain, with_values, pairs + *count,
+                          &screened));
+        *count += screened;
     }
     return TAGS_OK;
+}
+
+tags_status tagkv_txn_scan(tagkv_txn *txn, tags_cursor *cursor, bool with_values, tagkv_pair *pairs,
+                           size_t capacity, size_t *count)
+{
+    *count = 0;
+    return audit_settle(txn, scan(txn, cursor, with_values, pairs, capacity, count));
 }
 
 static tags_status copy_value(tags_bytes stored, void **value, size_t *size)

@@ -9,6 +9,13 @@ static inline tagkv_txn *origin_of(tagkv_txn *txn)
     return txn->origin == NULL ? txn : txn->origin;
 }
 
+/* The transaction that a savepoint or a view is part of, which holds the trail and the time. */
+static inline tagkv_txn *outermost_of(tagkv_txn *txn)
+{
+    tagkv_txn *origin = origin_of(txn);
+    return origin->outermost == NULL ? origin : origin->outermost;
+}
+
 /* A joined view has no group of its own, so it cannot outlive that of its origin. */
 static inline tags_group *txn_group(const tagkv_txn *txn)
 {
@@ -20,12 +27,23 @@ static inline bool txn_is_writing(const tagkv_txn *txn)
     return (txn->origin == NULL ? txn : txn->origin)->writing;
 }
 
-/* tagkv_begin, with another way to take the writer's turn. */
+static inline tags_status txn_check_writing(const tagkv_txn *txn)
+{
+    if (txn_is_writing(txn)) {
+        return TAGS_OK;
+    }
+    return txn_group(txn) == NULL ? tags_fail(TAGS_INVALID, "the transaction has ended")
+                                  : tags_fail(TAGS_DENIED, "a snapshot cannot make changes");
+}
+
+/* tagkv_begin for tagkv's own work, which a handle that refuses its user's writes may still do. */
 tags_status txn_begin_with(tagkv *db, tags_status (*begin)(tags_store *, tags_group **),
                            tagkv_txn *txn);
 
-/* Begins a transaction inside a writing one, so that its failure need not end that one. */
-tags_status txn_nest(tagkv_txn *txn, tagkv_txn *nested);
+typedef tags_status txn_work(tagkv_txn *txn, void *context);
+
+/* Does some work in a view of the transaction that acts as the owner in the namespace `ns`. */
+tags_status txn_visit(tagkv_txn *txn, tags_id ns, txn_work *work, void *context);
 
 /* Commits the transaction if its work succeeded, and aborts it otherwise. */
 static inline tags_status txn_finish(tagkv_txn *txn, tags_status status)

@@ -174,6 +174,11 @@ typedef struct tagkv_subject {
 /* TAGS_NOT_FOUND if the namespace knows nothing of them. */
 tags_status tagkv_txn_get_subject(tagkv_txn *txn, const char *subject, tagkv_subject *found);
 
+/* Visits the subjects who have objections, as for a dump. */
+typedef tags_status tagkv_subject_visitor(void *context, const char *name,
+                                          const tagkv_subject *subject);
+tags_status tagkv_txn_list_objectors(tagkv_txn *txn, tagkv_subject_visitor *visit, void *context);
+
 typedef struct tagkv_receipt {
     uint64_t records; /* that were deleted */
     uint64_t time_ms;

@@ -68,7 +68,7 @@ static tags_status count_backlog(const struct index *index, struct run *run, str
     return TAGS_OK;
 }
 
-tags_status order_check(const struct order *order)
+tags_status order_check(const struct order *order, bool has_shut)
 {
     struct index index = {.order = *order};
     tags_info keys;
@@ -87,5 +87,5 @@ tags_status order_check(const struct order *order)
     tags_status status = count_backlog(&index, &run, &tally);
     free(run.marks);
     TRY(status);
-    return require(tally.keys == keys.edges, "lacks a key");
+    return require(has_shut || tally.keys == keys.edges, "lacks a key");
 }

@@ -18,8 +18,9 @@ tags_status index_read(struct index *index)
     tags_edge leaves[2];
     leaves[0].label = tags_numbered(order->type, ROOT_PAGE);
     leaves[1].label = tags_numbered(order->type, BACKLOG_HEAD);
-    TRY(tags_follow(order->group, order->index, leaves, 2));
-    index->sound = leaves[0].found;
+    tags_status status = tags_follow(order->group, order->index, leaves, 2);
+    TRY(status == TAGS_ERASED ? TAGS_OK : status); /* dropped since this copy was made */
+    index->sound = status == TAGS_OK && leaves[0].found;
     if (!index->sound) {
         return TAGS_OK;
     }
@@ -104,7 +105,7 @@ static tags_status catch_up(tagkv_txn *txn, const struct news *news)
 {
     tagkv_txn nested;
     struct run run = {0};
-    TRY(txn_nest(txn, &nested));
+    TRY(tagkv_txn_nest(txn, &nested));
     tags_status status = txn_finish(&nested, bring_up_to_date(&nested, news, &run));
     free(run.marks);
     return status;
@@ -115,27 +116,50 @@ tags_status index_catch_up(tagkv_txn *txn, const struct run *all)
     return catch_up(txn, &(struct news){.all = all});
 }
 
+/* A delete must work on a full disk. Giving up the index takes no room. */
+static tags_status give_up(tagkv_txn *txn, struct index *index)
+{
+    const struct order *order = &index->order;
+    index->sound = false;
+    return tags_delete_edge(txn_group(txn), order->index, tags_numbered(order->type, ROOT_PAGE));
+}
+
+static tags_status purge(tagkv_txn *txn, struct index *index, tags_bytes key, bool whole_page)
+{
+    struct order order = index->order;
+    tagkv_txn nested;
+    TRY(tagkv_txn_nest(txn, &nested));
+    order.group = nested.group;
+    tags_status status = txn_finish(&nested, tree_purge(&order, key, whole_page));
+    /* Damage is for a check or a cursor to tell. */
+    return status == TAGS_OK || status == TAGS_DAMAGED ? TAGS_OK : give_up(txn, index);
+}
+
 /*
  * Sampling by the keyed hash needs no record of deletes, and keeps every run of dead marks short
  * whatever the order of the deletes, so that even a read-only handle never has far to skip.
  */
 static tags_status note_delete(tagkv_txn *txn, struct index *index, tags_bytes key)
 {
-    struct order order = index->order;
-    if (!index->sound || mark_of(&order, key).check % PURGE_ODDS != 0) {
-        return TAGS_OK;
+    return index->sound && mark_of(&index->order, key).check % PURGE_ODDS == 0
+               ? purge(txn, index, key, true)
+               : TAGS_OK;
+}
+
+tags_status index_forget(tagkv_txn *txn, const tagkv_change *deletions, size_t count)
+{
+    struct index index;
+    TRY(index_load(txn, &index));
+    TRY(index_weigh(&index));
+    if (index.sound && index.backlog.count > 0) {
+        tags_status status = index_catch_up(txn, NULL);
+        TRY(index_load(txn, &index));
+        index.sound &= status == TAGS_OK;
     }
-    tagkv_txn nested;
-    TRY(txn_nest(txn, &nested));
-    order.group = nested.group;
-    tags_status status = txn_finish(&nested, tree_purge(&order, key));
-    if (status == TAGS_OK ||
-        status == TAGS_DAMAGED) { /* which is for a check or a cursor to tell */
-        return TAGS_OK;
+    for (size_t i = 0; i < count && index.sound; i++) {
+        TRY(purge(txn, &index, deletions[i].key, false));
     }
-    /* A delete must work on a full disk. Giving up the index takes no room. */
-    index->sound = false;
-    return tags_delete_edge(txn_group(txn), order.index, tags_numbered(order.type, ROOT_PAGE));
+    return index.sound ? TAGS_OK : index_drop(txn);
 }
 
 /* Keys that come and go with no cursor in between must not grow the backlog for ever. */

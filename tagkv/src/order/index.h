@@ -42,4 +42,7 @@ static inline bool index_is_watching(const tagkv *db)
 /* Tells the index of up to SLICE changes that have just been made. */
 tags_status index_note(tagkv_txn *txn, const tagkv_change *changes, size_t count);
 
+/* The same for an erasure's deletions, whose marks must go now, if need be with the whole index. */
+tags_status index_forget(tagkv_txn *txn, const tagkv_change *deletions, size_t count);
+
 #endif

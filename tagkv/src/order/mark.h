@@ -51,6 +51,9 @@ static inline int key_compare(tags_bytes a, tags_bytes b)
 uint64_t rank_of(const struct order *order, tags_bytes key);
 struct mark mark_of(const struct order *order, tags_bytes key);
 
+/* Gives references their records' keys for labels, or takes them for missing if those are shut. */
+tags_status pairs_unveil(const struct order *order, tags_edge *pairs, size_t count);
+
 /* Finds each mark's pair, as tags_follow_ranks does. That of a dead mark is not `found`. */
 tags_status marks_follow(const struct order *order, const struct mark *marks, size_t count,
                          tags_edge *pairs);

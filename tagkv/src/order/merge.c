@@ -49,12 +49,12 @@ static tags_status clear_gap(const struct order *order, tags_bytes key, struct p
     }
 }
 
-tags_status tree_purge(const struct order *order, tags_bytes key)
+tags_status tree_purge(const struct order *order, tags_bytes key, bool whole_page)
 {
     struct path path;
     tags_bytes upper;
     TRY(clear_gap(order, key, &path, &upper));
-    return sweep(order, &path);
+    return whole_page ? sweep(order, &path) : TAGS_OK;
 }
 
 /* A page on its way to being rewritten, and the marks that are yet to be added to the tree. */

@@ -219,10 +219,15 @@ tags_status sort_namespace(const struct order *order, struct run *run)
         TRY(tags_list_edges(order->group, order->keys, &cursor, false, pairs,
                             sizeof pairs / sizeof *pairs, &listed));
         for (size_t i = 0; i < listed; i++) {
-            if (count == info.edges || pairs[i].label.name.data == NULL) {
+            if (count + i >= info.edges || pairs[i].label.name.data == NULL) {
                 return tags_fail(TAGS_DAMAGED, "the namespace holds more than its keys");
             }
-            items[count++] = item_of(pairs[i].label.name);
+        }
+        TRY(pairs_unveil(order, pairs, listed));
+        for (size_t i = 0; i < listed; i++) {
+            if (pairs[i].found) {
+                items[count++] = item_of(pairs[i].label.name);
+            }
         }
     }
     finish_run(order, run, count);

@@ -72,7 +72,7 @@ tags_status path_splice(const struct order *order, const struct path *path,
 /* Adds sorted marks of live keys, except those that the tree has. */
 tags_status tree_merge(const struct order *order, const struct mark *marks, size_t count);
 
-/* Removes the dead marks from the page where `key` belongs, and all that lie beside that place. */
-tags_status tree_purge(const struct order *order, tags_bytes key);
+/* Removes the dead marks that lie beside the place where `key` belongs, and those of its page. */
+tags_status tree_purge(const struct order *order, tags_bytes key, bool whole_page);
 
 #endif

@@ -1,0 +1,217 @@
+#include "keeper.h"
+
+#include "audit/chain.h"
+#include "audit/log.h"
+#include "clock.h"
+#include "records/erase.h"
+#include "records/expire.h"
+#include "records/timeline.h"
+
+#include <signal.h>
+
+enum {
+    REST_MS = 100,        /* between rounds, so that a stream of expiries shares commits */
+    RETRY_MS = 500,       /* after a round that failed */
+    LONGEST_NAP_MS = 250, /* the system's clock may jump */
+    LONG_ROUND_MS = 20,
+    TRIM_EVERY_MS = 10000
+};
+
+tags_status keeper_begin(tagkv *owner, tagkv_txn *txn)
+{
+    atomic_uint *waiting = &owner->shared->keeper.waiting;
+    atomic_fetch_add(waiting, 1);
+    tags_status status = txn_begin_with(owner, tags_begin, txn);
+    atomic_fetch_sub(waiting, 1);
+    return status;
+}
+
+/* ---- Rounds ---- */
+
+static tags_status trim_some(tagkv_txn *txn, bool *more)
+{
+    struct policy policy;
+    uint64_t now = tagkv_txn_time(txn);
+    uint64_t oldest_ms = TAGKV_NEVER;
+    TRY(office_policy(txn, &policy));
+    if (policy.audit == TAGKV_UNAUDITED || policy.retention_ms >= TAGKV_BY_DEFAULT - now) {
+        return TAGS_OK;
+    }
+    uint64_t limit_ms = now > policy.retention_ms ? now - policy.retention_ms : 0;
+    TRY(chain_trim(txn, limit_ms, &oldest_ms));
+    *more = oldest_ms < limit_ms;
+    uint64_t due_ms = (oldest_ms < now ? oldest_ms : now) + policy.retention_ms + 1;
+    uint64_t soonest_ms = now + (policy.retention_ms < TRIM_EVERY_MS ? 0 : TRIM_EVERY_MS);
+    return keeper_expect(txn->db, due_ms > soonest_ms ? due_ms : soonest_ms);
+}
+
+static tags_status trim_log(tagkv *owner)
+{
+    for (bool more = is_audited(owner); more; tags_yield(owner->store)) {
+        tagkv_txn txn;
+        more = false;
+        TRY(keeper_begin(owner, &txn));
+        TRY(txn_finish(&txn, trim_some(&txn, &more)));
+    }
+    return TAGS_OK;
+}
+
+static tags_status work(tagkv *owner)
+{
+    atomic_uint *leavers = &owner->shared->keeper.leavers;
+    TRY(expire_all(owner));
+    unsigned seen = atomic_load(leavers);
+    if (seen != 0) {
+        TRY(erase_finish(owner));
+        atomic_compare_exchange_strong(leavers, &seen, 0);
+    }
+    return trim_log(owner);
+}
+
+/* Rounds may overlap. Each forgets what was due, and finds it out again with the writer's turn. */
+static tags_status run_round(tagkv *owner)
+{
+    struct keeper *keeper = &owner->shared->keeper;
+    atomic_fetch_add(&keeper->rounds, 1);
+    atomic_store(&keeper->due_ms, TAGKV_NEVER);
+    tags_status status = work(owner);
+    if (status != TAGS_OK) {
+        atomic_store(&keeper->due_ms, 0);
+    }
+    atomic_fetch_sub(&keeper->rounds, 1);
+    return status;
+}
+
+tags_status keeper_catch_up(tagkv *db)
+{
+    struct keeper *keeper = &db->shared->keeper;
+    unsigned rounds = atomic_load(&keeper->rounds);
+    uint64_t due_ms = atomic_load(&keeper->due_ms);
+    bool due = rounds + atomic_load(&keeper->rounds) > 0 ||
+               (due_ms != TAGKV_NEVER && due_ms <= clock_now_ms());
+    tags_status status = due ? run_round(db->shared->owner) : TAGS_OK;
+    return status != TAGS_OK ? status : audit_flush(db);
+}
+
+/* ---- The thread ---- */
+
+/* With the lock. */
+static void nap(struct keeper *keeper, uint64_t span_ms)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    long nanoseconds =
+        until.tv_nsec + (long)(span_ms < LONGEST_NAP_MS ? span_ms : LONGEST_NAP_MS) * 1000000;
+    until.tv_sec += nanoseconds / 1000000000;
+    until.tv_nsec = nanoseconds % 1000000000;
+    pthread_cond_clockwait(&keeper->wake, &keeper->lock, CLOCK_MONOTONIC, &until);
+}
+
+/* A failure here is met again, and reported, by the next sync or close. Returns the rest to take.
+ */
+static uint64_t serve(tagkv *owner, bool round_is_due)
+{
+    atomic_uint *waiting = &owner->shared->keeper.waiting;
+    uint64_t start = clock_now_ms();
+    tags_status status = round_is_due ? run_round(owner) : TAGS_OK;
+    if (round_is_due && clock_now_ms() - start >= LONG_ROUND_MS) {
+        (void)tags_sync(owner->store); /* there is much to zero, and less of the second left */
+    }
+    atomic_fetch_add(waiting, 1);
+    tags_status flushed = audit_flush(owner);
+    atomic_fetch_sub(waiting, 1);
+    return status != TAGS_OK || flushed != TAGS_OK ? RETRY_MS : round_is_due ? REST_MS : 0;
+}
+
+/* Nobody signals pending events, which would cost each read; so an audited store is looked in on.
+ */
+static void *run(void *argument)
+{
+    tagkv *owner = argument;
+    struct keeper *keeper = &owner->shared->keeper;
+    uint64_t rested_ms = 0;
+    pthread_mutex_lock(&keeper->lock);
+    while (!keeper->stopping) {
+        uint64_t now = clock_now_ms();
+        uint64_t due_ms = atomic_load(&keeper->due_ms);
+        uint64_t round_ms = due_ms < TAGKV_BY_DEFAULT - TICK_MS ? due_ms + TICK_MS : TAGKV_NEVER;
+        uint64_t flush_ms = atomic_load(&owner->shared->pending.due_ms);
+        uint64_t next_ms = round_ms < flush_ms ? round_ms : flush_ms;
+        if (rested_ms > now && rested_ms - now <= RETRY_MS) {
+            nap(keeper, rested_ms - now);
+        } else if (next_ms <= now ||
+                   (flush_ms != TAGKV_NEVER && flush_ms > now + AUDIT_PATIENCE_MS)) {
+            pthread_mutex_unlock(&keeper->lock);
+            rested_ms = serve(owner, round_ms <= now) + clock_now_ms();
+            pthread_mutex_lock(&keeper->lock);
+        } else if (next_ms == TAGKV_NEVER && !is_audited(owner)) {
+            pthread_cond_wait(&keeper->wake, &keeper->lock);
+        } else {
+            nap(keeper, next_ms - now);
+        }
+    }
+    pthread_mutex_unlock(&keeper->lock);
+    return NULL;
+}
+
+bool thread_start(pthread_t *thread, void *(*run_thread)(void *), void *argument)
+{
+    sigset_t blocked; /* but for its own faults */
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    bool started = pthread_create(thread, NULL, run_thread, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+tags_status keeper_advance(tagkv *db, uint64_t time_ms)
+{
+    struct keeper *keeper = &db->shared->keeper;
+    pthread_mutex_lock(&keeper->lock);
+    if (!keeper->running && !keeper->stopping) {
+        keeper->running = thread_start(&keeper->thread, run, db->shared->owner);
+    }
+    bool kept = keeper->running || keeper->stopping;
+    if (kept && time_ms < atomic_load(&keeper->due_ms)) {
+        atomic_store(&keeper->due_ms, time_ms);
+        pthread_cond_signal(&keeper->wake);
+    }
+    pthread_mutex_unlock(&keeper->lock);
+    return kept ? TAGS_OK
+                : tags_fail(TAGS_NO_MEMORY, "cannot start the thread that expires records");
+}
+
+void keeper_expect_leavers(tagkv *db)
+{
+    atomic_fetch_add(&db->shared->keeper.leavers, 1);
+    (void)keeper_advance(db, 0); /* without the thread, the next writer finishes the job */
+}
+
+void keeper_stop(tagkv *owner)
+{
+    struct keeper *keeper = &owner->shared->keeper;
+    pthread_mutex_lock(&keeper->lock);
+    bool running = keeper->running;
+    keeper->stopping = true;
+    pthread_cond_signal(&keeper->wake);
+    pthread_mutex_unlock(&keeper->lock);
+    if (running) {
+        pthread_join(keeper->thread, NULL);
+    }
+    keeper->running = false;
+}
+
+void keeper_resume(tagkv *owner)
+{
+    struct keeper *keeper = &owner->shared->keeper;
+    keeper->stopping = false;
+    if (atomic_load(&keeper->due_ms) != TAGKV_NEVER || is_audited(owner)) {
+        atomic_store(&keeper->due_ms, TAGKV_NEVER);
+        if (keeper_advance(owner, 0) != TAGS_OK) {
+            atomic_store(&keeper->due_ms, 0); /* for the next sync */
+        }
+    }
+}

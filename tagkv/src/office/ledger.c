@@ -1,0 +1,276 @@
+#include "ledger.h"
+
+#include "../leaf.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define APPLICATION "tagkv-erasures"
+#define SUFFIX ".erasures"
+
+void ledger_path(const char *store, const struct policy *policy, char path[PATH_BYTES])
+{
+    bool chosen = policy->ledger[0] != '\0';
+    const char *start = chosen ? policy->ledger : store;
+    stpcpy(mempcpy(path, start, strnlen(start, PATH_BYTES - sizeof SUFFIX)), chosen ? "" : SUFFIX);
+}
+
+tags_status absolute_path(const char *path, char absolute[PATH_BYTES])
+{
+    char folder[PATH_BYTES] = "";
+    if (path[0] != '/' && getcwd(folder, sizeof folder) == NULL) {
+        return tags_fail(TAGS_IO, "%s: cannot tell which folder this is in", path);
+    }
+    int size = snprintf(absolute, PATH_BYTES, "%s%s%s", folder, folder[1] != '\0' ? "/" : "", path);
+    return size < (int)(PATH_BYTES - sizeof SUFFIX) ? TAGS_OK
+                                                    : tags_fail(TAGS_LIMIT, "a path is too long");
+}
+
+/* ---- The store's side ---- */
+
+tags_status ledger_state(tagkv_txn *txn, uint64_t *applied, const char **path)
+{
+    tags_bytes bytes = {0};
+    TRY(office_get(txn, OFFICE_LEDGER, LEDGER_MAGIC, sizeof(struct stored_ledger), &bytes));
+    const struct stored_ledger *stored = bytes.data;
+    *applied = stored != NULL ? stored->applied : 0;
+    *path = stored != NULL ? (const char *)(stored + 1) : "";
+    return TAGS_OK;
+}
+
+static tags_status own_path(tagkv_txn *txn, char path[PATH_BYTES])
+{
+    struct policy policy;
+    TRY(office_policy(txn, &policy));
+    ledger_path(txn->db->shared->path, &policy, path);
+    struct stat file;
+    if (policy.ledger[0] == '\0' && stat(txn->db->shared->path, &file) == 0 &&
+        S_ISBLK(file.st_mode)) {
+        return tags_fail(TAGS_INVALID, "a store on a block device has no folder for its ledger of "
+                                       "erasures; give its policy a path for one");
+    }
+    return TAGS_OK;
+}
+
+tags_status ledger_set_applied(tagkv_txn *txn, uint64_t applied)
+{
+    struct stored_ledger stored = {applied};
+    char path[PATH_BYTES];
+    TRY(own_path(txn, path));
+    return office_put(txn, OFFICE_LEDGER, LEDGER_MAGIC, (tags_bytes){&stored, sizeof stored}, path);
+}
+
+static tags_status hash(tagkv_txn *txn, tags_bytes bytes, struct erasure *erasure)
+{
+    const struct secrets *secrets = NULL;
+    uint8_t digest[MAC_BYTES];
+    TRY(office_secrets(txn, txn_is_writing(txn), &secrets));
+    TRY(keyed_digest(secrets->ledger_key, bytes, digest));
+    memcpy(erasure->hash, digest, sizeof erasure->hash);
+    return TAGS_OK;
+}
+
+tags_status erasure_of(tagkv_txn *txn, const tags_veil *subject, struct erasure *erasure)
+{
+    struct __attribute__((packed)) {
+        uint64_t ns;
+        tags_veil subject;
+    } what = {tags_pack_snode(txn->db->keys), *subject};
+    return hash(txn, (tags_bytes){&what, sizeof what}, erasure);
+}
+
+/* ---- The ledger's side ---- */
+
+struct ledger {
+    tags_store *store;
+    tags_group *group;
+    tags_id root;
+    tags_type type;
+    struct {
+        struct erasure section;
+        uint64_t number;
+    } label;
+    bool has_section;
+    uint64_t last;
+};
+
+static tags_label label_of(struct ledger *ledger, uint64_t number)
+{
+    ledger->label.number = number;
+    return tags_named(ledger->type, &ledger->label, sizeof ledger->label);
+}
+
+/* Whatever this returns, finish must follow. A reader takes a missing ledger for an empty one. */
+static tags_status start(tagkv_txn *txn, const char *path, bool writing, struct ledger *ledger)
+{
+    tags_options options = TAGS_OPTIONS_INIT;
+    options.application = APPLICATION;
+    options.create = writing;
+    options.read_only = !writing;
+    *ledger = (struct ledger){0};
+    TRY(hash(txn, (tags_bytes){"", 0}, &ledger->label.section));
+    tags_status status = tags_open(path, &options, &ledger->store);
+    if (status == TAGS_OK) {
+        TRY(writing ? tags_begin(ledger->store, &ledger->group)
+                    : tags_begin_read(ledger->store, &ledger->group));
+        TRY(tags_root(ledger->group, &ledger->root));
+        status = tags_find_edge_type(ledger->group, EDGE_TYPE, &ledger->type);
+        if (status == TAGS_NOT_FOUND && writing) {
+            status = tags_create_edge_type(ledger->group, EDGE_TYPE, &ledger->type);
+        }
+    }
+    if (status != TAGS_OK) {
+        return status == TAGS_NOT_FOUND && !writing ? TAGS_OK : status;
+    }
+    return leaf_load(ledger->group, ledger->root, label_of(ledger, 0), "the ledger of erasures",
+                     &ledger->last, sizeof ledger->last, &ledger->has_section);
+}
+
+static tags_status finish(struct ledger *ledger, tags_status status)
+{
+    if (status == TAGS_OK && ledger->group != NULL) {
+        status = tags_commit(ledger->group);
+    } else {
+        tags_abort(ledger->group);
+    }
+    if (status == TAGS_OK) {
+        return tags_close(ledger->store);
+    }
+    char cause[MESSAGE_BYTES];
+    snprintf(cause, sizeof cause, "%s", tags_message());
+    (void)tags_close(ledger->store);
+    return tags_fail(status == TAGS_NOT_FOUND ? TAGS_IO : status, "the ledger of erasures: %s",
+                     cause);
+}
+
+static tags_status get(struct ledger *ledger, uint64_t number, struct erasure *erasure, bool *found)
+{
+    return leaf_load(ledger->group, ledger->root, label_of(ledger, number), "an entry", erasure,
+                     sizeof *erasure, found);
+}
+
+/* `erasure` may be NULL, to say only that the ledger has come this far. */
+static tags_status put(struct ledger *ledger, uint64_t number, const struct erasure *erasure)
+{
+    if (erasure != NULL) {
+        TRY(leaf_put(ledger->group, ledger->root, label_of(ledger, number), 0, erasure,
+                     sizeof *erasure));
+    }
+    ledger->last = number > ledger->last ? number : ledger->last;
+    return leaf_put(ledger->group, ledger->root, label_of(ledger, 0), 0, &ledger->last,
+                    sizeof ledger->last);
+}
+
+tags_status ledger_append(tagkv_txn *txn, const struct erasure *erasure, uint64_t *number,
+                          bool *behind)
+{
+    char path[PATH_BYTES];
+    const char *last_path = NULL;
+    uint64_t applied = 0;
+    struct ledger ledger;
+    TRY(own_path(txn, path));
+    TRY(ledger_state(txn, &applied, &last_path));
+    tags_status status = start(txn, path, true, &ledger);
+    *behind = ledger.last > applied;
+    *number = (*behind ? ledger.last : applied) + (erasure != NULL);
+    TRY(finish(&ledger, status != TAGS_OK ? status : put(&ledger, *number, erasure)));
+    return ledger_set_applied(txn, *behind ? applied : *number);
+}
+
+static int compare(const void *one, const void *other)
+{
+    return memcmp(one, other, sizeof(struct erasure));
+}
+
+/* The first number that can have an entry, since each takes an edge. */
+static tags_status lowest_number(const struct ledger *ledger, uint64_t *lowest)
+{
+    tags_info info;
+    TRY(tags_get_info(ledger->group, ledger->root, &info));
+    *lowest = ledger->last > info.edges ? ledger->last - info.edges : 1;
+    return TAGS_OK;
+}
+
+static tags_status gather(struct ledger *ledger, uint64_t applied, struct arrears *arrears)
+{
+    uint64_t number = 0;
+    arrears->has_section = ledger->has_section;
+    arrears->last = ledger->last;
+    if (ledger->last <= applied) {
+        return TAGS_OK;
+    }
+    TRY(lowest_number(ledger, &number));
+    number = number > applied ? number : applied + 1;
+    arrears->erasures = reallocarray(NULL, ledger->last - number + 1, sizeof *arrears->erasures);
+    if (arrears->erasures == NULL) {
+        return out_of_memory();
+    }
+    for (; number - 1 < ledger->last; number++) {
+        bool found = false;
+        TRY(get(ledger, number, &arrears->erasures[arrears->count], &found));
+        arrears->count += found;
+    }
+    arrears->has_gaps = arrears->count < ledger->last - applied;
+    qsort(arrears->erasures, arrears->count, sizeof *arrears->erasures, compare);
+    return TAGS_OK;
+}
+
+tags_status ledger_read(tagkv_txn *txn, const char *path, struct arrears *arrears)
+{
+    const char *last_path = NULL;
+    uint64_t applied = 0;
+    struct ledger ledger;
+    *arrears = (struct arrears){0};
+    TRY(ledger_state(txn, &applied, &last_path));
+    if (access(path, F_OK) != 0) { /* the usual case, which should not cost OpenSSL's start */
+        return TAGS_OK;
+    }
+    tags_status status = start(txn, path, false, &ledger);
+    return finish(&ledger, status != TAGS_OK ? status : gather(&ledger, applied, arrears));
+}
+
+bool arrears_have(const struct arrears *arrears, const struct erasure *erasure)
+{
+    return arrears->count > 0 &&
+           bsearch(erasure, arrears->erasures, arrears->count, sizeof *erasure, compare) != NULL;
+}
+
+/* Where both have a number and differ, each is kept: the two stores have gone their own ways. */
+static tags_status merge(struct ledger *source, struct ledger *target)
+{
+    uint64_t number = 0;
+    TRY(lowest_number(source, &number));
+    TRY(put(target, source->last, NULL));
+    for (; number - 1 < source->last; number++) {
+        struct erasure ours;
+        struct erasure theirs;
+        bool given = false;
+        bool taken = false;
+        TRY(get(source, number, &ours, &given));
+        TRY(get(target, number, &theirs, &taken));
+        if (given && (!taken || compare(&ours, &theirs) != 0)) {
+            TRY(put(target, taken ? target->last + 1 : number, &ours));
+        }
+    }
+    return TAGS_OK;
+}
+
+tags_status ledger_copy(tagkv_txn *txn, const char *from, const char *to)
+{
+    struct stat one;
+    struct stat other;
+    if (stat(from, &one) != 0 ||
+        (stat(to, &other) == 0 && one.st_dev == other.st_dev && one.st_ino == other.st_ino)) {
+        return TAGS_OK;
+    }
+    struct ledger source;
+    struct ledger target;
+    tags_status status = start(txn, from, false, &source);
+    if (status == TAGS_OK && source.has_section) {
+        status = start(txn, to, true, &target);
+        status = finish(&target, status != TAGS_OK ? status : merge(&source, &target));
+    }
+    return finish(&source, status);
+}

@@ -1,0 +1,129 @@
+/*
+ * tagkv_restore. The ledger is put in its place before the copy is, and every opener of a store
+ * catches up with its ledger. So no crash leaves a store that shows someone who was erased.
+ */
+#include "../audit/log.h"
+#include "../records/rules.h"
+#include "../text.h"
+#include "ledger.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static tags_status try_ledger(tagkv_txn *txn, const char *path, bool *whole)
+{
+    struct arrears arrears;
+    tags_status status = ledger_read(txn, path, &arrears);
+    free(arrears.erasures);
+    *whole = arrears.has_section && !arrears.has_gaps;
+    return status;
+}
+
+/* Gathers at `target` all that the ledgers know. */
+static tags_status gather_ledgers(tagkv_txn *txn, const char *target, const tagkv_restoration *how)
+{
+    const char *original = NULL;
+    uint64_t applied = 0;
+    bool whole = false;
+    TRY(ledger_state(txn, &applied, &original));
+    const char *source = how->ledger != NULL ? how->ledger : original;
+    TRY(try_ledger(txn, source, &whole));
+    if (!whole && how->ledger == NULL) {
+        TRY(try_ledger(txn, target, &whole));
+    }
+    if (!whole && !how->without_ledger) {
+        return tags_fail(
+            TAGS_NOT_FOUND,
+            "%s: the ledger of erasures is missing, incomplete or another store's, and "
+            "without it those who were erased would come back",
+            source[0] != '\0' ? source : target);
+    }
+    return ledger_copy(txn, source, target);
+}
+
+static tags_status prepare(tagkv_txn *txn, const char *path, const tagkv_restoration *how)
+{
+    struct policy policy;
+    tags_id annexes = no_id();
+    char target[PATH_BYTES];
+    TRY(office_policy(txn, &policy));
+    TRY(how->region != NULL ? store_allows_region(txn, how->region) : TAGS_OK);
+    TRY(catalog_shelf(txn, SHELF_ANNEXES, false, &annexes));
+    ledger_path(path, &policy, target);
+    /* An encrypted store's erasures are in its keyring, so it can do without. */
+    tagkv_restoration leniently = *how;
+    leniently.without_ledger |= txn->db->shared->encrypted && how->ledger == NULL;
+    return is_id(annexes) ? gather_ledgers(txn, target, &leniently) : TAGS_OK;
+}
+
+static tags_status copy(tagkv *backup, const char *path, const tagkv_restoration *how,
+                        char keyring[PATH_BYTES])
+{
+    tagkv_txn txn;
+    tags_stats stats;
+    TRY(tags_get_stats(backup->store, &stats));
+    snprintf(keyring, PATH_BYTES, "%s", stats.keyring != NULL ? stats.keyring : "");
+    TRY(tagkv_begin_read(backup, &txn));
+    TRY(txn_finish(&txn, prepare(&txn, path, how)));
+    return tags_backup(backup->store, path, how->flags);
+}
+
+static tags_status settle_in(tagkv *db, const char *backup, const char *region)
+{
+    if (region != NULL) {
+        tagkv_policy policy;
+        TRY(tagkv_get_policy(db, &policy));
+        snprintf(policy.region, sizeof policy.region, "%s", region);
+        TRY(tagkv_set_policy(db, &policy));
+    }
+    return audit_alone(db, (struct lone_event){TAGKV_ACT_RESTORE, .detail = backup}, TAGS_OK);
+}
+
+static tags_status close_after(tagkv *db, tags_status status)
+{
+    if (status == TAGS_OK) {
+        return tagkv_close(db);
+    }
+    char cause[MESSAGE_BYTES];
+    snprintf(cause, sizeof cause, "%s", tags_message());
+    (void)tagkv_close(db);
+    return tags_fail(status, "%s", cause);
+}
+
+/* A backup has no keyring beside it, but the store that it replaces may have. */
+static const char *choose_keyring(const char *path, const tags_options *options,
+                                  char keyring[PATH_BYTES])
+{
+    snprintf(keyring, PATH_BYTES, "%s.keys", path);
+    return options->passphrase.data != NULL && options->keyring == NULL &&
+                   access(keyring, F_OK) == 0
+               ? keyring
+               : options->keyring;
+}
+
+tags_status tagkv_restore(const char *backup, const tags_options *options, const char *path,
+                          const tagkv_restoration *how, uint64_t *erased)
+{
+    static const tagkv_restoration plainly = {0};
+    tags_options settings = options != NULL ? *options : (tags_options)TAGS_OPTIONS_INIT;
+    char beside[PATH_BYTES];
+    char keyring[PATH_BYTES];
+    tagkv *db = NULL;
+    how = how != NULL ? how : &plainly;
+    TRY(how->region != NULL ? text_check(how->region, "region") : TAGS_OK);
+    if ((how->flags & TAGS_REPLACE) == 0 && access(path, F_OK) == 0) {
+        return tags_fail(TAGS_EXISTS, "%s already exists", path);
+    }
+    settings.keyring = choose_keyring(path, &settings, beside);
+    TRY(tagkv_open_unaudited(backup, &settings, &db));
+    TRY(close_after(db, copy(db, path, how, keyring)));
+
+    settings.create = settings.init = settings.read_only = false;
+    settings.keyring = keyring[0] != '\0' ? keyring : NULL;
+    TRY(tagkv_open(path, &settings, &db));
+    if (erased != NULL) {
+        *erased = db->shared->erased_at_open;
+    }
+    return close_after(db, settle_in(db, backup, how->region));
+}
