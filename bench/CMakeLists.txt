@@ -5,7 +5,8 @@ add_executable(tags-bench
     engines/engine.c harness/cap.c ycsb/mix.c ycsb/suite.c ycsb/zipf.c tenants/suite.c
     graph/alloc.c graph/export.c graph/suite.c graph/tags.c graph/traverse.c graph/wordnet.c
     fs/content.c fs/disk.c fs/engine.c fs/large.c fs/phase.c fs/process.c fs/small.c fs/suite.c
-    fs/tree.c)
+    fs/tree.c
+    privacy/expire.c privacy/plan.c privacy/record.c privacy/roles.c privacy/suite.c privacy/tagkv.c)
 
 find_library(TAGS_BENCH_leveldb leveldb REQUIRED)
 find_library(TAGS_BENCH_yajl yajl REQUIRED)
@@ -13,8 +14,8 @@ target_include_directories(tags-bench PRIVATE .)
 target_link_libraries(tags-bench PRIVATE
     ${TAGS_MALLOC} tagkv tags ${TAGS_BENCH_leveldb} ${TAGS_BENCH_yajl} Threads::Threads m)
 
-# Builds a peer's adapter if its library and header are installed.
-function(add_optional_peer library header source)
+# Builds a peer's adapter, from the sources that follow, if its library and header are installed.
+function(add_optional_peer library header)
     find_library(TAGS_BENCH_${library} ${library})
     find_path(TAGS_BENCH_${library}_INCLUDE ${header})
     if(NOT TAGS_BENCH_${library} OR NOT TAGS_BENCH_${library}_INCLUDE)
@@ -23,7 +24,7 @@ function(add_optional_peer library header source)
     endif()
     string(TOUPPER ${library} name)
     target_compile_definitions(tags-bench PRIVATE HAVE_${name})
-    target_sources(tags-bench PRIVATE ${source})
+    target_sources(tags-bench PRIVATE ${ARGN})
     target_include_directories(tags-bench SYSTEM PRIVATE ${TAGS_BENCH_${library}_INCLUDE})
     target_link_libraries(tags-bench PRIVATE ${TAGS_BENCH_${library}})
 endfunction()
@@ -31,7 +32,7 @@ endfunction()
 add_optional_peer(rocksdb rocksdb/c.h engines/rocksdb.c)
 add_optional_peer(lmdb lmdb.h engines/lmdb.c)
 add_optional_peer(tkrzw tkrzw_dbm_hash.h engines/tkrzw.cc)
-add_optional_peer(sqlite3 sqlite3.h graph/sqlite.c)
+add_optional_peer(sqlite3 sqlite3.h engines/sql.c graph/sqlite.c privacy/sqlite.c)
 set_target_properties(tags-bench PROPERTIES CXX_STANDARD 17)
 
 # The peer "ext4 through FUSE" is libfuse's own example, built from where Debian installs it.

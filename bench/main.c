@@ -10,6 +10,7 @@
 #include "harness/fail.h"
 #include "harness/options.h"
 #include "kv/suite.h"
+#include "privacy/suite.h"
 #include "tenants/suite.h"
 #include "ycsb/suite.h"
 
@@ -21,6 +22,7 @@ static const struct suite {
     {"kv", kv_suite, 10000000},
     {"ycsb", ycsb_suite, 1000000},
     {"tenants", tenants_suite, 1000000},
+    {"privacy", privacy_suite, 1000000},
     {"graph", graph_suite, 10000000},
     {"fs", fs_suite, 10000},
     {"wordnet", export_wordnet, 0},

@@ -25,6 +25,8 @@ struct setup {
     size_t value_size;
     bool durable;        /* each put ends with a sync */
     uint64_t memory_cap; /* of the process, page cache included; or 0 */
+    bool encrypted;      /* for tagkv alone */
+    bool audited;        /* likewise; the log is synced once a second */
 };
 
 /* A peer's caches: as large as is useful, or well within the cap. */

@@ -1,9 +1,11 @@
 /* tagkv with its defaults, but for `relaxed` in the relaxed rows. */
-#include <tags/tagkv.h>
+#include <tags/privacy.h>
 
 #include "engines/engine.h"
 #include "harness/options.h"
 #include "harness/require.h"
+
+#define PASSPHRASE "of a store that lasts for one trial"
 
 static tagkv *db;
 
@@ -17,24 +19,30 @@ static tags_bytes value_of(const struct pair *pair)
     return (tags_bytes){pair->value, pair->value_size};
 }
 
-static void create(const char *path, bool init, bool durable)
+static void create(const char *path, bool init, const struct setup *setup)
 {
     tags_options settings = TAGS_OPTIONS_INIT;
     settings.create = true;
     settings.init = init;
-    settings.relaxed = !durable;
+    settings.relaxed = !setup->durable;
+    if (setup->encrypted) {
+        settings.passphrase = (tags_bytes){PASSPHRASE, strlen(PASSPHRASE)};
+    }
     require(tagkv_open(path, &settings, &db));
+    if (setup->audited) {
+        require(tagkv_set_policy(db, &(tagkv_policy){.audit = TAGKV_BATCHED}));
+    }
 }
 
 static void open_store(const char *path, const struct setup *setup)
 {
-    create(path, false, setup->durable);
+    create(path, false, setup);
 }
 
 static void init_device(const char *path, const struct setup *setup)
 {
     (void)path;
-    create(options.device, true, setup->durable);
+    create(options.device, true, setup);
 }
 
 static void put(const struct pair *pair)

@@ -24,7 +24,8 @@ struct dataset dataset_open(const struct kv_engine *engine, uint32_t records, bo
     data.order = allocate(records, sizeof *data.order);
     random_order(data.order, records, 0); /* touches the pages, so that they are discounted */
     trial_discount_memory();
-    engine->open(trial_path(), &(struct setup){records, VALUE_SIZE, durable, 0});
+    engine->open(trial_path(),
+                 &(struct setup){.records = records, .value_size = VALUE_SIZE, .durable = durable});
     return data;
 }
 

@@ -59,7 +59,7 @@ static void overwrite_and_kill(const struct kv_engine *engine, uint32_t records)
 {
     pid_t writer = fork_writer();
     if (writer == 0) {
-        engine->open(trial_path(), &(struct setup){records, VALUE_SIZE, false, 0});
+        engine->open(trial_path(), &(struct setup){.records = records, .value_size = VALUE_SIZE});
         overwrite_forever(engine, records);
     }
     sleep_ms(KILL_AFTER_MS);
@@ -76,7 +76,7 @@ static void time_open(const char *workload, const struct kv_engine *engine, uint
     struct pair pair;
     pair_make(&pair, 0, VERSION_FIRST);
     struct stopwatch start = stopwatch_start();
-    engine->open(trial_path(), &(struct setup){records, VALUE_SIZE, false, 0});
+    engine->open(trial_path(), &(struct setup){.records = records, .value_size = VALUE_SIZE});
     if (!engine->check(&pair)) {
         fail("%s gave a wrong answer in %s", engine->name, workload);
     }

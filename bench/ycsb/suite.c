@@ -118,7 +118,7 @@ static void run_engines(void (*body)(const void *), struct job job)
 
 static void run_once(uint32_t records)
 {
-    struct job job = {.setup = {records, RECORD_SIZE, false, 0}};
+    struct job job = {.setup = {.records = records, .value_size = RECORD_SIZE}};
     uint64_t data_bytes = (uint64_t)records * (KEY_SIZE + RECORD_SIZE);
     if (workload_wanted(CORE)) {
         run_engines(core_trial, job);
@@ -128,8 +128,8 @@ static void run_once(uint32_t records)
     }
     for (const struct size *size = sizes; size < sizes + COUNT(sizes); size++) {
         uint64_t fitting = data_bytes / 2 / size->bytes + 3;
-        struct setup setup = {fitting < records ? (uint32_t)fitting : records, size->bytes, false,
-                              0};
+        struct setup setup = {.records = fitting < records ? (uint32_t)fitting : records,
+                              .value_size = size->bytes};
         if (workload_wanted(size->put) || workload_wanted(size->get)) {
             run_engines(size_trial, (struct job){.setup = setup, .size = size});
         }
