@@ -95,6 +95,9 @@ tags_status tagkv_txn_rename(tagkv_txn *txn, tags_bytes key, tags_bytes new_key)
 tags_status tagkv_txn_get_record(tagkv_txn *txn, tags_bytes key, bool with_value,
                                  tagkv_record *record);
 
+/* Whether the namespace holds any metadata, or any subject: what a dump of pairs could lose. */
+tags_status tagkv_txn_has_metadata(tagkv_txn *txn, bool *has);
+
 /* The time by which `txn` judges expiry: now, but in a writing one, when it first asked. */
 uint64_t tagkv_txn_time(tagkv_txn *txn);
 
@@ -379,6 +382,10 @@ typedef struct tagkv_destination {
 
 /* As tagkv_backup. A store that uses this header's features notes it, unless opened read-only. */
 tags_status tagkv_backup_to(tagkv *owner, const char *path, const tagkv_destination *destination);
+
+/* Whether the store is one that notes its backups, and so is better opened for writing to make one.
+ */
+tags_status tagkv_notes_backups(tagkv *owner, bool *notes);
 
 typedef struct tagkv_copy {
     const char *path;

@@ -41,19 +41,34 @@ static tags_status require_settled(tagkv_txn *txn)
                                   : status;
 }
 
+static tags_status notes_backups(tagkv_txn *txn, bool *notes)
+{
+    tags_id office = no_id();
+    TRY(txn->db->has_namespace ? catalog_shelf(txn, SHELF_OFFICE, false, &office) : TAGS_OK);
+    *notes = is_id(office) || txn->db->shared->encrypted;
+    return TAGS_OK;
+}
+
+tags_status tagkv_notes_backups(tagkv *owner, bool *notes)
+{
+    tagkv_txn txn;
+    TRY(require_owner(owner));
+    TRY(tagkv_begin_read(owner, &txn));
+    return txn_finish(&txn, notes_backups(&txn, notes));
+}
+
 static tags_status judge(tagkv_txn *txn, struct backup *backup)
 {
     struct shared *shared = txn->db->shared;
     struct policy policy;
-    tags_id office;
     tags_id annexes;
     TRY(office_policy(txn, &policy));
-    TRY(catalog_shelf(txn, SHELF_OFFICE, false, &office));
+    TRY(notes_backups(txn, &backup->is_noted));
     TRY(catalog_shelf(txn, SHELF_ANNEXES, false, &annexes));
     const char *region = backup->to->region != NULL ? backup->to->region : policy.region;
     stpncpy(backup->stored.region, region, TAGKV_MAX_TEXT);
     backup->stored.shares_keys = shared->encrypted;
-    backup->is_noted = !shared->read_only && (is_id(office) || shared->encrypted);
+    backup->is_noted = backup->is_noted && !shared->read_only;
     backup->has_records = is_id(annexes);
     backup->is_transfer = !text_same(region, policy.region);
     atomic_fetch_add(&shared->transfers, backup->is_transfer);

@@ -196,3 +196,24 @@ tags_status tagkv_txn_list_objectors(tagkv_txn *txn, tagkv_subject_visitor *visi
                ? annex_each_subject(&annex, call_one, &(struct roll_call){txn, visit, context})
                : TAGS_OK;
 }
+
+static tags_status stop_at_first(const struct annex *annex, tags_id subject, const tags_veil *name,
+                                 void *context)
+{
+    (void)annex;
+    (void)subject;
+    (void)name;
+    (void)context;
+    return TAGS_EXISTS;
+}
+
+/* Every record lies in a subject, if only in the nameless one. */
+tags_status tagkv_txn_has_metadata(tagkv_txn *txn, bool *has)
+{
+    struct annex annex;
+    TRY(annex_open(txn, false, &annex));
+    tags_status status =
+        is_id(annex.id) ? annex_each_subject(&annex, stop_at_first, NULL) : TAGS_OK;
+    *has = status == TAGS_EXISTS;
+    return *has ? TAGS_OK : status;
+}
