@@ -14,7 +14,7 @@ endif()
 
 add_subdirectory(cli/formats)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c cli/privacy/*.c)
 list(FILTER sources EXCLUDE REGEX "/(buffer|input)\\.c$") # tagkv-formats has them
 add_executable(tagkv-cli ${sources})
 set_target_properties(tagkv-cli PROPERTIES OUTPUT_NAME tagkv)

@@ -6,6 +6,14 @@
 
 extern const command_option null_option;
 extern const command_option ns_option;
+extern const command_option as_option;
+extern const command_option unaudited_option;
+extern const command_option metadata_option;
+extern const command_option drop_metadata_option;
+extern const command_option subject_column_option;
+extern const command_option purpose_column_option;
+extern const command_option objection_column_option;
+extern const command_option expires_column_option;
 extern const command_option if_absent_option;
 extern const command_option if_value_option;
 extern const command_option prefix_option;
@@ -29,6 +37,10 @@ exit_code command_list(const invocation *call);
 exit_code command_load(const invocation *call);
 exit_code command_dump(const invocation *call);
 exit_code command_shell(const invocation *call);
+
+/* A command that every application has, with our own `run`, and options up to a NULL. */
+command command_extended(const command *shared, exit_code (*run)(const invocation *call),
+                         const command_option *const *added);
 
 /* The rows of `stats` for a whole store. */
 tags_status count_contents(tags_store *store, stats_row *rows);

@@ -4,6 +4,7 @@
 
 #include "cli/report.h"
 #include "commands.h"
+#include "privacy/options.h"
 #include "range.h"
 #include "store.h"
 
@@ -11,6 +12,19 @@
 enum {
     KEYS_PER_COMMIT = 1000
 };
+
+static bool open_for_deleting(tenant *opened, const invocation *call)
+{
+    const char *purpose = NULL;
+    if (!option_text(call, &purpose_option, &purpose)) {
+        return false;
+    }
+    if (purpose != NULL && principal_named_by(call) == NULL) {
+        return report("in del, --purpose is what the principal of --as acts for; to delete the "
+                      "records of a purpose, use erase");
+    }
+    return tenant_open(opened, call, STORE_WRITE, purpose);
+}
 
 static bool delete_keys(tagkv *db, tagkv_change *changes, size_t count)
 {
@@ -44,7 +58,7 @@ static exit_code delete_arguments(const invocation *call, tagkv_change *changes)
         }
     }
     tenant opened;
-    if (!tenant_open(&opened, call, STORE_WRITE) ||
+    if (!open_for_deleting(&opened, call) ||
         !tenant_close(&opened, delete_keys(opened.db, changes, count))) {
         return EXIT_ERROR;
     }
@@ -70,7 +84,7 @@ static bool delete_range(const invocation *call, const tagkv_range *range)
         return report("an empty --prefix or --from matches every key, so nothing was deleted");
     }
     tenant opened;
-    if (!tenant_open(&opened, call, STORE_WRITE)) {
+    if (!open_for_deleting(&opened, call)) {
         return false;
     }
     uint64_t deleted = 0;

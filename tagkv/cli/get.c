@@ -1,22 +1,31 @@
 /* `tagkv get`. Unless it goes to a file, the value is written after the store is closed. */
+#include "cli/maintenance.h"
 #include "cli/report.h"
 #include "commands.h"
-#include "output.h"
+#include "printer.h"
+#include "privacy/options.h"
 #include "store.h"
 
-static bool fetch(tagkv *db, tags_bytes key, output *out, bool *found)
+const command_option metadata_option = {"metadata", 0, NULL,
+                                        "get: print the metadata, and not the value"};
+
+static bool fetch(const invocation *call, tagkv *db, tags_bytes key, printer *to, bool *found)
 {
+    bool with_value = option_value(call, &metadata_option) == NULL;
     tagkv_txn txn;
     if (!succeeded(tagkv_begin_read(db, &txn))) {
         return false;
     }
-    tagkv_pair pair = {.key = key};
-    bool ok = succeeded(tagkv_txn_get_many(&txn, &pair, 1));
-    *found = ok && pair.found;
-    if (*found && out->is_file) {
-        ok = output_write(pair.value);
+    tagkv_record record;
+    tags_status status = tagkv_txn_get_record(&txn, key, with_value, &record);
+    *found = status == TAGS_OK;
+    bool ok = status == TAGS_NOT_FOUND || succeeded(status);
+    if (*found && (!with_value || printer_is_json(to))) {
+        printer_record(to, namespace_named_by(call), &record, with_value);
+    } else if (*found && to->out.is_file) {
+        ok = output_write(record.value);
     } else if (*found) {
-        output_text(out, pair.value, true);
+        output_text(&to->out, record.value, true);
     }
     tagkv_abort(&txn);
     return ok;
@@ -25,17 +34,18 @@ static bool fetch(tagkv *db, tags_bytes key, output *out, bool *found)
 exit_code command_get(const invocation *call)
 {
     tags_bytes key;
-    if (!key_from_argument(call->arguments[0], &key)) {
-        return EXIT_ERROR;
-    }
+    const char *purpose = NULL;
     tenant opened;
-    if (!tenant_open(&opened, call, STORE_READ)) {
+    if (!key_from_argument(call->arguments[0], &key) ||
+        !option_text(call, &purpose_option, &purpose) ||
+        !tenant_open(&opened, call, STORE_READ, purpose)) {
         return EXIT_ERROR;
     }
-    output out = output_open();
+    printer to;
     bool found = false;
-    bool ok = tenant_close(&opened, fetch(opened.db, key, &out, &found));
-    if (!output_close(&out) || !ok) {
+    bool ok = printer_open(&to, style_asked_for(call, STYLE_FIELDS)) &&
+              fetch(call, opened.db, key, &to, &found);
+    if (!printer_close(&to, tenant_close(&opened, ok))) {
         return EXIT_ERROR;
     }
     if (found) {

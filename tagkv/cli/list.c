@@ -4,13 +4,10 @@
  * every write that can block, and a cursor, or in a sorted listing the last key, carries the
  * listing from one opening to the next.
  */
-#include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "cli/escape.h"
 #include "cli/report.h"
 #include "commands.h"
+#include "key_list.h"
+#include "privacy/options.h"
 #include "range.h"
 #include "sorted.h"
 
@@ -18,109 +15,71 @@ const command_option sorted_option = {"sorted", 0, NULL, "list: in the order of 
 const command_option reverse_option = {"reverse", 0, NULL, "list: sorted, from the last key down"};
 const command_option limit_option = {"limit", 0, "COUNT", "list: sorted, and at most COUNT keys"};
 
-enum {
-    SCAN_KEYS = 256
-};
-
 typedef struct listing {
+    workspace work;
     output out;
+    key_list keys;
     bool is_sorted;
     sorted_listing sorted;
     tags_cursor cursor; /* if it is not */
-
-    char separator;
-    uint64_t left_out; /* keys that contain the separator */
-    excerpt first_left_out;
 } listing;
-
-static void add_key(void *context, tags_bytes key)
-{
-    listing *list = context;
-    if (memchr(key.data, list->separator, key.size) == NULL) {
-        output_text(&list->out, key, false);
-        buffer_append(&list->out.pending, &list->separator, 1);
-        return;
-    }
-    if (list->left_out == 0) {
-        list->first_left_out = excerpt_of(key);
-    }
-    list->left_out++;
-}
 
 static bool gather_unsorted(listing *list, tagkv_txn *txn)
 {
     bool ok = true;
     while (ok && !list->cursor.done && !output_is_full(&list->out)) {
-        tagkv_pair pairs[SCAN_KEYS];
+        tagkv_pair pairs[SCAN_BATCH];
         size_t count = 0;
-        ok = succeeded(tagkv_txn_scan(txn, &list->cursor, false, pairs, SCAN_KEYS, &count));
+        ok = succeeded(tagkv_txn_scan(txn, &list->cursor, false, pairs, SCAN_BATCH, &count));
         for (size_t i = 0; i < count; i++) {
-            add_key(list, pairs[i].key);
+            key_list_add(&list->keys, pairs[i].key);
         }
+        tagkv_txn_release(txn);
         ok = ok && output_flush_to_file(&list->out);
     }
     return ok;
 }
 
 /* Lists until the end, or until the output is due for a write that can block. */
-static bool list_some(const invocation *call, listing *list)
+static bool list_some(listing *list)
 {
-    workspace work = {.call = call};
-    tags_bytes name = namespace_named_by(call);
+    workspace *work = &list->work;
+    tags_bytes name = namespace_named_by(work->call);
     bool ok = list->is_sorted
-                  ? workspace_read_in_order(&work, name) && sorted_gather(&list->sorted, &work)
-                  : workspace_read(&work, name) && gather_unsorted(list, &work.txn);
-    return workspace_close(&work) && ok && output_flush(&list->out);
-}
-
-static bool parse_limit(const char *text, uint64_t *limit)
-{
-    char *end = NULL;
-    errno = 0;
-    *limit = strtoull(text, &end, 10);
-    return (*text >= '0' && *text <= '9' && *end == '\0' && errno == 0) ||
-           report("--limit takes a whole number of keys, not '%s'",
-                  excerpt_of((tags_bytes){text, strlen(text)}).text);
+                  ? workspace_read_in_order(work, name) && sorted_gather(&list->sorted, work)
+                  : workspace_read(work, name) && gather_unsorted(list, &work->txn);
+    workspace_end(work, false);
+    return ok;
 }
 
 static bool read_options(const invocation *call, listing *list)
 {
-    const char *limit = option_value(call, &limit_option);
     sorted_listing *sorted = &list->sorted;
     *sorted = (sorted_listing){.limit = UINT64_MAX,
                                .reverse = option_value(call, &reverse_option) != NULL,
                                .out = &list->out,
-                               .add_key = add_key,
-                               .context = list};
+                               .add_key = key_list_add,
+                               .context = &list->keys};
     if (!range_from_options(call, &sorted->range)) {
         return false;
     }
-    list->separator = option_value(call, &null_option) != NULL ? '\0' : '\n';
-    list->is_sorted = sorted->reverse || limit != NULL || range_is_given(&sorted->range) ||
+    list->is_sorted = sorted->reverse || range_is_given(&sorted->range) ||
+                      option_value(call, &limit_option) != NULL ||
                       option_value(call, &sorted_option) != NULL;
-    return limit == NULL || parse_limit(limit, &sorted->limit);
-}
-
-static bool report_left_out(const listing *list)
-{
-    bool by_line = list->separator == '\n';
-    return report("left out %" PRIu64 " %s a %s, such as '%s'; use %s", list->left_out,
-                  list->left_out == 1 ? "key that contains" : "keys that contain",
-                  by_line ? "newline" : "NUL", list->first_left_out.text,
-                  by_line ? "'tagkv list -0' or 'tagkv dump'" : "'tagkv dump'");
+    return option_count(call, &limit_option, "keys", &sorted->limit) &&
+           option_text(call, &purpose_option, &list->work.purpose);
 }
 
 exit_code command_list(const invocation *call)
 {
-    listing list = {.out = output_open()};
-    bool ok = read_options(call, &list);
+    listing list = {.work.call = call, .out = output_open()};
+    list.keys = key_list_open(call, &list.out);
+    bool ok = read_options(call, &list) && list_some(&list);
     while (ok && !list.sorted.done && !list.cursor.done) {
-        ok = list_some(call, &list);
+        ok = workspace_rest(&list.work, &list.out) && list_some(&list);
     }
+    ok = workspace_close(&list.work) && ok;
     buffer_free(&list.sorted.resume);
     ok = output_close(&list.out) && ok;
-    if (list.left_out > 0) {
-        ok = report_left_out(&list);
-    }
-    return ok ? EXIT_OK : EXIT_ERROR;
+    return key_list_is_whole(&list.keys, "list", "dump") && ok ? EXIT_OK : EXIT_ERROR;
 }

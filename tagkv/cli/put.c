@@ -2,30 +2,76 @@
 #include "cli/escape.h"
 #include "cli/report.h"
 #include "commands.h"
+#include "formats/text.h"
 #include "input.h"
+#include "privacy/options.h"
 #include "store.h"
 
 const command_option if_absent_option = {"if-absent", 0, NULL, "put: only if the key is not there"};
 const command_option if_value_option = {"if-value", 0, "OLD", "put: only if the value is now OLD"};
 
-static tags_status put_as_asked(const invocation *call, tagkv *db, tags_bytes key, tags_bytes value)
+static bool has_condition(const invocation *call)
 {
-    const char *old = option_value(call, &if_value_option);
-    if (old != NULL) {
-        return tagkv_compare_and_swap(db, key, (tags_bytes){old, strlen(old)}, value);
-    }
-    return option_value(call, &if_absent_option) != NULL ? tagkv_put_if_absent(db, key, value)
-                                                         : tagkv_put(db, key, value);
+    return option_value(call, &if_absent_option) != NULL ||
+           option_value(call, &if_value_option) != NULL;
 }
 
-static exit_code put(const invocation *call, tags_bytes key, tags_bytes value)
+static tags_status check_condition(tagkv_txn *txn, tags_bytes key, const char *old)
+{
+    tagkv_record record;
+    tags_status status = tagkv_txn_get_record(txn, key, old != NULL, &record);
+    if (status == TAGS_NOT_FOUND) {
+        return old == NULL ? TAGS_OK : tags_fail(status, "no such key");
+    }
+    if (status != TAGS_OK || (old != NULL && text_is(record.value, old))) {
+        return status;
+    }
+    return tags_fail(TAGS_EXISTS,
+                     old == NULL ? "the key is already there" : "the key has another value");
+}
+
+static tags_status put_described(const invocation *call, tagkv *db, tags_bytes key,
+                                 tags_bytes value, const draft *asked)
+{
+    tagkv_txn txn;
+    tags_status status = tagkv_begin(db, &txn);
+    if (status == TAGS_OK && has_condition(call)) {
+        status = check_condition(&txn, key, option_value(call, &if_value_option));
+    }
+    if (status == TAGS_OK) {
+        tagkv_term terms[TAGKV_MAX_TERMS];
+        tagkv_metadata metadata = draft_metadata(asked, terms);
+        status = tagkv_txn_put_record(&txn, key, value, &metadata);
+    }
+    if (status == TAGS_OK) {
+        status = tagkv_commit(&txn);
+    }
+    tagkv_abort(&txn);
+    return status;
+}
+
+static tags_status put_as_asked(const invocation *call, tagkv *db, tags_bytes key, tags_bytes value,
+                                const draft *asked)
+{
+    const char *old = option_value(call, &if_value_option);
+    if (asked->named != 0) {
+        return put_described(call, db, key, value, asked);
+    }
+    if (old != NULL) {
+        return tagkv_compare_and_swap(db, key, text_of(old), value);
+    }
+    return has_condition(call) ? tagkv_put_if_absent(db, key, value) : tagkv_put(db, key, value);
+}
+
+static exit_code put(const invocation *call, tags_bytes key, tags_bytes value, const draft *asked)
 {
     bool replaces = option_value(call, &if_value_option) != NULL;
     tenant opened;
-    if (!tenant_open(&opened, call, replaces ? STORE_WRITE : STORE_CREATE)) {
+    if (!tenant_open(&opened, call, replaces ? STORE_WRITE : STORE_CREATE,
+                     purpose_of_write(call))) {
         return EXIT_ERROR;
     }
-    tags_status status = put_as_asked(call, opened.db, key, value);
+    tags_status status = put_as_asked(call, opened.db, key, value, asked);
     bool declined = status == TAGS_EXISTS || status == TAGS_NOT_FOUND;
     if (declined) {
         report("%s: %s: '%s'", call->store, tags_message(), excerpt_of(key).text);
@@ -36,7 +82,7 @@ static exit_code put(const invocation *call, tags_bytes key, tags_bytes value)
     return declined ? EXIT_MISSING : EXIT_OK;
 }
 
-static exit_code put_standard_input(const invocation *call, tags_bytes key)
+static exit_code put_standard_input(const invocation *call, tags_bytes key, const draft *asked)
 {
     input in;
     if (!input_open(&in, "-")) {
@@ -46,7 +92,8 @@ static exit_code put_standard_input(const invocation *call, tags_bytes key)
     if (ok && in.held.size > TAGKV_MAX_VALUE_SIZE) {
         ok = report("the value on standard input is over the limit of 1 GiB");
     }
-    exit_code code = ok ? put(call, key, (tags_bytes){in.held.data, in.held.size}) : EXIT_ERROR;
+    exit_code code =
+        ok ? put(call, key, (tags_bytes){in.held.data, in.held.size}, asked) : EXIT_ERROR;
     input_close(&in);
     return code;
 }
@@ -59,12 +106,12 @@ exit_code command_put(const invocation *call)
         return EXIT_ERROR;
     }
     tags_bytes key;
-    if (!key_from_argument(call->arguments[0], &key)) {
-        return EXIT_ERROR;
+    draft asked = {0};
+    exit_code code = EXIT_ERROR;
+    if (key_from_argument(call->arguments[0], &key) && metadata_from_options(call, true, &asked)) {
+        code = call->argument_count == 1 ? put_standard_input(call, key, &asked)
+                                         : put(call, key, text_of(call->arguments[1]), &asked);
     }
-    if (call->argument_count == 1) {
-        return put_standard_input(call, key);
-    }
-    tags_bytes value = {call->arguments[1], strlen(call->arguments[1])};
-    return put(call, key, value);
+    draft_free(&asked);
+    return code;
 }

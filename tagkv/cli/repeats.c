@@ -65,7 +65,7 @@ static bool look_up_committed(tagkv *db, tagkv_pair *pairs, size_t count)
 static bool count_replaced(repeats *tally, tagkv *db, tags_bytes name, tagkv_pair *pairs,
                            size_t count)
 {
-    if (!make_room(tally, count) || !look_up_committed(db, pairs, count)) {
+    if (!make_room(tally, count) || (!tally->never_reads && !look_up_committed(db, pairs, count))) {
         return false;
     }
     uint64_t seed = XXH3_64bits_withSeed(name.data, name.size, tally->seed);
@@ -94,8 +94,9 @@ bool repeats_count(repeats *tally, tagkv *db, tags_bytes name, const tagkv_chang
         tagkv_pair replaced[SLICE];
         size_t size = 0;
         for (; next < count && size < SLICE; next++) {
-            if (changes[next].found) {
-                replaced[size++] = (tagkv_pair){.key = changes[next].key};
+            if (changes[next].found || tally->never_reads) {
+                replaced[size++] =
+                    (tagkv_pair){.key = changes[next].key, .found = tally->never_reads};
             }
         }
         if (size > 0 && !count_replaced(tally, db, name, replaced, size)) {

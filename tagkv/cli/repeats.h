@@ -9,6 +9,8 @@
 
 /* Zeroed, it is ready. */
 typedef struct repeats {
+    /* Remember every key, where to look one up would be logged as a read, or be refused. */
+    bool never_reads;
     uint64_t keys; /* that were given more than once */
     uint64_t rows; /* that replaced an earlier one */
     uint64_t *slots;

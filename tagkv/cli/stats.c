@@ -16,12 +16,12 @@ tags_status count_contents(tags_store *store, stats_row *rows)
 
 exit_code command_stats(const invocation *call)
 {
-    if (option_value(call, &ns_option) == NULL) {
+    if (option_value(call, &ns_option) == NULL && principal_named_by(call) == NULL) {
         return stats_command.run(call);
     }
     tagkv_stats stats;
     tenant opened;
-    if (!tenant_open(&opened, call, STORE_READ) ||
+    if (!tenant_open(&opened, call, STORE_READ, NULL) ||
         !tenant_close(&opened, succeeded(tagkv_get_stats(opened.db, &stats)))) {
         return EXIT_ERROR;
     }

@@ -8,11 +8,19 @@
 #include "formats/text.h"
 
 const command_option ns_option = {"ns", 0, "NAME", "work in this namespace, not in 'default'"};
+const command_option as_option = {"as", 0, "PRINCIPAL", "act with only this principal's grants"};
+const command_option unaudited_option = {"unaudited", 0, NULL,
+                                         "read without logging, as on a read-only medium"};
 
 tags_status store_acquire(const invocation *call, store_access access, tagkv **owner)
 {
     tags_options options;
     *owner = NULL;
+    if (option_value(call, &unaudited_option) != NULL) {
+        options = store_options(call);
+        return access == STORE_READ ? tagkv_open_unaudited(call->store, &options, owner)
+                                    : tags_fail(TAGS_DENIED, "--unaudited is only for reading");
+    }
     if (access != STORE_INIT) {
         options = store_options(call);
         options.read_only = access == STORE_READ;
@@ -57,25 +65,42 @@ bool namespace_succeeded(const invocation *call, tags_bytes name, tags_status st
     return succeeded(status);
 }
 
-bool tenant_open(tenant *opened, const invocation *call, store_access access)
+const char *principal_named_by(const invocation *call)
+{
+    const char *name = option_value(call, &as_option);
+    return name != NULL && strcmp(name, TAGKV_OWNER) != 0 ? name : NULL;
+}
+
+bool namespace_open(const invocation *call, tagkv *owner, tags_bytes name, const char *purpose,
+                    tagkv **db)
+{
+    const char *principal = principal_named_by(call);
+    bool is_owners = principal == NULL && purpose == NULL && text_is(name, TAGKV_DEFAULT_NAMESPACE);
+    *db = is_owners ? owner : NULL;
+    return is_owners ||
+           namespace_succeeded(call, name, tagkv_open_as(owner, principal, name, purpose, db));
+}
+
+void namespace_close(tagkv *owner, tagkv *db)
+{
+    if (db != owner) {
+        tagkv_detach(db);
+    }
+}
+
+bool tenant_open(tenant *opened, const invocation *call, store_access access, const char *purpose)
 {
     tags_bytes name = namespace_named_by(call);
     bool is_default = text_is(name, TAGKV_DEFAULT_NAMESPACE);
     opened->owner = store_open(call, access == STORE_CREATE && !is_default ? STORE_WRITE : access);
-    opened->db = opened->owner;
-    if (opened->owner == NULL || is_default) {
-        return opened->owner != NULL;
-    }
-    return namespace_succeeded(call, name,
-                               tagkv_open_namespace(opened->owner, name, &opened->db)) ||
-           store_close(opened->owner, false);
+    return opened->owner != NULL &&
+           (namespace_open(call, opened->owner, name, purpose, &opened->db) ||
+            store_close(opened->owner, false));
 }
 
 bool tenant_close(tenant *opened, bool work_succeeded)
 {
-    if (opened->db != opened->owner) {
-        (void)tagkv_close(opened->db); /* the owner's close meets any failure again */
-    }
+    namespace_close(opened->owner, opened->db);
     return store_close(opened->owner, work_succeeded);
 }
 

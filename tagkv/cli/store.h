@@ -2,9 +2,13 @@
 #ifndef TAGKV_CLI_STORE_H
 #define TAGKV_CLI_STORE_H
 
-#include <tags/tagkv.h>
+#include <tags/privacy.h>
 
 #include "commands.h"
+
+enum {
+    SCAN_BATCH = 256 /* keys or records that a command asks for at a time */
+};
 
 typedef enum store_access {
     STORE_READ,
@@ -26,13 +30,24 @@ bool store_close(tagkv *owner, bool work_succeeded);
 /* The namespace that --ns names, or the default one. */
 tags_bytes namespace_named_by(const invocation *call);
 
-/* A store that is open for work in that namespace. */
+/* The principal that --as names, or NULL for the owner. */
+const char *principal_named_by(const invocation *call);
+
+/* A handle that acts as that principal, for `purpose` unless it is NULL. It may be `owner` itself.
+ */
+bool namespace_open(const invocation *call, tagkv *owner, tags_bytes name, const char *purpose,
+                    tagkv **db);
+
+/* Accepts NULL. */
+void namespace_close(tagkv *owner, tagkv *db);
+
+/* A store that is open for work in the namespace of --ns. */
 typedef struct tenant {
     tagkv *owner;
     tagkv *db; /* may be the same handle */
 } tenant;
 
-bool tenant_open(tenant *opened, const invocation *call, store_access access);
+bool tenant_open(tenant *opened, const invocation *call, store_access access, const char *purpose);
 bool tenant_close(tenant *opened, bool work_succeeded);
 
 /* Refuses a key that is too long, so that a command can do so before it changes anything. */

@@ -3,12 +3,15 @@
 #define TAGKV_CLI_WORKSPACE_H
 
 #include "buffer.h"
+#include "output.h"
 #include "store.h"
 
-/* Zeroed but for `call`, it is closed. It must not move while open. Every failure is reported. */
+/* Zeroed but for `call` and `purpose`, it is closed. It must not move while open. Every failure
+ * is reported. */
 typedef struct workspace {
     const invocation *call;
-    tagkv *owner; /* NULL while closed */
+    const char *purpose; /* of all that is done in a namespace, or NULL */
+    tagkv *owner;        /* NULL while closed */
     store_access access;
     bool has_changes; /* were committed since it was opened */
     tagkv_txn origin;
@@ -20,9 +23,13 @@ typedef struct workspace {
     uint64_t unordered; /* keys that workspace_read_in_order could not get into the index */
 } workspace;
 
-/* Begins a transaction, opening the store unless it is open for that kind of access. */
+/* Opens the store, unless it is open for that kind of access. */
+bool workspace_open(workspace *work, store_access access);
+
+/* The same, and begins a transaction. */
 bool workspace_begin(workspace *work, store_access access);
 
+/* Acts there as the principal of --as. Only the owner can `create` a namespace. */
 bool workspace_enter(workspace *work, tags_bytes name, bool create);
 
 /* Begins a snapshot and enters a namespace. */
@@ -33,6 +40,9 @@ bool workspace_read_in_order(workspace *work, tags_bytes name);
 
 /* Commits, or aborts. Returns whether it committed. */
 bool workspace_end(workspace *work, bool commit);
+
+/* Flushes between transactions, and lets go of the store before a write that blocks. */
+bool workspace_rest(workspace *work, output *out);
 
 /* Aborts any transaction. A store that was created, and has had no commit, is removed. */
 bool workspace_close(workspace *work);

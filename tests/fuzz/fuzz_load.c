@@ -96,13 +96,20 @@ static bool on_database(void *context, tags_bytes name)
     return true;
 }
 
+static bool on_objection(void *context, const char *subject, const char *purpose)
+{
+    (void)context;
+    REQUIRE(text_fault(text_of(subject)) == NULL && text_fault(text_of(purpose)) == NULL);
+    return true;
+}
+
 /* Returns how many pairs were read, or SIZE_MAX if the text was refused. */
 static size_t read_text(const reading *how, tags_bytes text, const tagkv_pair *expected)
 {
     trial run = {.from = {.in = {.name = "input", .longest_line = INT32_MAX, .ended = true},
                           .key_name = how->key_name,
                           .value_name = how->value_name,
-                          .sink = {on_pair, on_database, &run}},
+                          .sink = {on_pair, on_database, &run, on_objection}},
                  .how = how,
                  .expected = expected};
     REQUIRE(buffer_append(&run.from.in.held, text.data, text.size));
@@ -110,6 +117,7 @@ static size_t read_text(const reading *how, tags_bytes text, const tagkv_pair *e
     bool ok = how->format->read(&run.from);
     REQUIRE(ok ? run.from.in.consumed == text.size : messages > 0);
     buffer_free(&run.from.in.held);
+    draft_free(&run.from.metadata);
     return ok ? run.pairs : SIZE_MAX;
 }
 

@@ -104,7 +104,7 @@ static void write_quoted(buffer *text, tags_bytes bytes, bool with_apostrophe)
 }
 
 /* Returns whether the cell is escaped. */
-static bool write_cell(buffer *text, tags_bytes bytes, char separator, bool is_key)
+static bool write_cell(buffer *text, tags_bytes bytes, char separator, bool is_misleading)
 {
     spelling chosen = choose_spelling(bytes, separator);
     if (chosen == BASE64) {
@@ -112,8 +112,7 @@ static bool write_cell(buffer *text, tags_bytes bytes, char separator, bool is_k
         base64_encode(text, bytes);
         return true;
     }
-    /* A blank key would read as a missing one. */
-    bool with_apostrophe = needs_apostrophe(bytes) || (is_key && text_trim(bytes).size == 0);
+    bool with_apostrophe = is_misleading || needs_apostrophe(bytes);
     if (chosen == QUOTED) {
         write_quoted(text, bytes, with_apostrophe);
     } else {
@@ -126,8 +125,8 @@ static bool write_cell(buffer *text, tags_bytes bytes, char separator, bool is_k
 void cell_write_header(buffer *text, char separator)
 {
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        buffer_append(text, &separator, i > 0 ? 1 : 0);
         buffer_append_string(text, column_names[i]);
-        buffer_append(text, i == MARK_COLUMN ? "\n" : &separator, 1);
     }
 }
 
@@ -136,12 +135,21 @@ void cell_write_pair(buffer *text, const tagkv_pair *pair, char separator)
     const tags_bytes cells[] = {pair->key, pair->value};
     size_t mark = 0;
     for (size_t i = 0; i < MARK_COLUMN; i++) {
-        tags_bytes bytes = cells[i].size > 0 ? cells[i] : text_of("");
-        mark |= (size_t)write_cell(text, bytes, separator, i == 0) << i;
+        tags_bytes bytes = text_or_empty(cells[i]);
+        bool is_blank_key = i == 0 && text_trim(bytes).size == 0; /* would read as a missing one */
+        mark |= (size_t)write_cell(text, bytes, separator, is_blank_key) << i;
         buffer_append(text, &separator, 1);
     }
     buffer_append_string(text, marks[mark]);
-    buffer_append_string(text, "\n");
+}
+
+void cell_write_text(buffer *text, tags_bytes bytes, char separator)
+{
+    if (bytes.size > 0) {
+        tags_bytes rest = bytes;
+        write_cell(text, bytes, separator,
+                   text_take(&rest, TEXT_PREFIX) || text_take(&rest, BASE64_PREFIX));
+    }
 }
 
 /* ---- Reading ---- */
@@ -157,13 +165,14 @@ bool unescaper_open(unescaper *cells, const input *in, const row *header)
     return true;
 }
 
-static bool unescape(tags_bytes *cell, buffer *decoded)
+bool cell_unescape(tags_bytes *cell, buffer *decoded)
 {
     if (text_take(cell, TEXT_PREFIX)) {
         return true;
     }
     decoded->size = 0;
-    if (!text_take(cell, BASE64_PREFIX) || !base64_decode(decoded, *cell)) {
+    tags_bytes digits = *cell;
+    if (!text_take(&digits, BASE64_PREFIX) || !base64_decode(decoded, digits)) {
         return false;
     }
     *cell = buffer_bytes(decoded);
@@ -187,7 +196,7 @@ bool unescaper_take_row(unescaper *cells, const input *in, const row *written)
     }
     for (size_t i = 0; i < MARK_COLUMN; i++) {
         cells->pair[i] = row_cell(written, cells->columns[i]);
-        if ((mark >> i & 1) != 0 && !unescape(&cells->pair[i], &cells->decoded[i])) {
+        if ((mark >> i & 1) != 0 && !cell_unescape(&cells->pair[i], &cells->decoded[i])) {
             return input_report(in, written->line_number,
                                 "the %s is marked in %s, but is neither 'TEXT nor base64:DIGITS",
                                 column_names[i], column_names[MARK_COLUMN]);

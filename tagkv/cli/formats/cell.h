@@ -12,8 +12,15 @@
 
 #include "rows.h"
 
+/* These two leave the row open. */
 void cell_write_header(buffer *text, char separator);
 void cell_write_pair(buffer *text, const tagkv_pair *pair, char separator);
+
+/* A cell that needs no mark: text that looks escaped is escaped too. */
+void cell_write_text(buffer *text, tags_bytes bytes, char separator);
+
+/* Returns false, and leaves the cell as it is, unless it is escaped. */
+bool cell_unescape(tags_bytes *cell, buffer *decoded);
 
 /* Zeroed, it unescapes nothing. */
 typedef struct unescaper {

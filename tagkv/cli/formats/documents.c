@@ -1,6 +1,9 @@
 /* No tree is built: a value is the line's own text, or a part of it, so numbers stay as written. */
 #include "documents.h"
 
+#include <yajl/yajl_tree.h>
+
+#include "cli/report.h"
 #include "json_lines.h"
 #include "text.h"
 
@@ -28,6 +31,9 @@ typedef struct search {
     bool is_open; /* its value is being parsed */
     kind kind;
     buffer text; /* a string's contents, or any other value as written */
+
+    attribute describes; /* ATTRIBUTE_COUNT for the key and the value */
+    bool was_seen;       /* in any line */
 } search;
 
 enum {
@@ -39,8 +45,9 @@ typedef struct document_reader {
     json_lines lines;
     size_t depth;
     size_t name_end; /* of the latest field at the top level */
-    search searches[2];
+    search searches[2 + ATTRIBUTE_COUNT];
     size_t search_count;
+    bool has_lines;
 } document_reader;
 
 /* The text of the value that has just ended, which follows its name and a colon. */
@@ -70,7 +77,8 @@ static bool end_value(document_reader *reader, kind found, tags_bytes contents)
         if (!field->is_open) {
             continue;
         }
-        if (found == STRING && !json_lines_check_surrogates(&reader->lines, reader->name_end)) {
+        bool is_decoded = found == STRING || field->describes != ATTRIBUTE_COUNT;
+        if (is_decoded && !json_lines_check_surrogates(&reader->lines, reader->name_end)) {
             return false;
         }
         tags_bytes text = found == STRING ? contents : value_as_written(reader);
@@ -207,29 +215,108 @@ static bool refuse_missing_field(const json_lines *lines, const char *name)
                              lister.names.size > 0 ? lister.names.text : "none");
 }
 
+/* ---- Metadata ---- */
+
+static bool take_list(const json_lines *lines, search *field)
+{
+    importer *from = lines->from;
+    if (!buffer_append(&field->text, "", 1)) {
+        return false;
+    }
+    /* The tree would cut a string short at a NUL. */
+    yajl_val list = strstr(field->text.data, "\\u0000") == NULL
+                        ? yajl_tree_parse(field->text.data, NULL, 0)
+                        : NULL;
+    bool are_texts = YAJL_IS_ARRAY(list);
+    bool ok = true;
+    for (size_t i = 0; ok && are_texts && i < list->u.array.len; i++) {
+        const char *text = YAJL_GET_STRING(list->u.array.values[i]);
+        are_texts = text != NULL;
+        ok = !are_texts ||
+             importer_add(from, from->in.line_number, field->describes, text_trim(text_of(text)));
+    }
+    yajl_tree_free(list);
+    return ok && (are_texts || JSON_LINES_REFUSE(lines, "'%s' must hold strings of text alone",
+                                                 (const char *)field->name.data));
+}
+
+/* A field that a line lacks counts as null. */
+static bool take_attribute(const json_lines *lines, search *field, bool is_there)
+{
+    importer *from = lines->from;
+    from->metadata.named |= ATTRIBUTE_BIT(field->describes);
+    if (!is_there || field->kind == NULL_VALUE) {
+        return true;
+    }
+    if (field->kind == ARRAY && attribute_is_list(field->describes)) {
+        return take_list(lines, field);
+    }
+    if (field->kind != STRING && field->kind != NUMBER) {
+        return JSON_LINES_REFUSE(lines, "'%s' is %s, and must be text",
+                                 (const char *)field->name.data, kind_names[field->kind]);
+    }
+    return importer_add_cell(from, from->in.line_number, field->describes,
+                             buffer_bytes(&field->text));
+}
+
+static bool check_all_were_seen(const document_reader *reader)
+{
+    for (size_t i = 0; reader->has_lines && i < reader->search_count; i++) {
+        const search *field = &reader->searches[i];
+        if (!field->was_seen) {
+            return report("%s: no line has a field '%s'", reader->lines.from->in.name,
+                          (const char *)field->name.data);
+        }
+    }
+    return true;
+}
+
 /* ---- Lines ---- */
+
+static bool end_search(const json_lines *lines, search *field)
+{
+    const char *name = field->name.data;
+    bool is_there = field->match != NAME_DIFFERS;
+    bool is_metadata = field->describes != ATTRIBUTE_COUNT;
+    field->match = NAME_DIFFERS;
+    field->was_seen = field->was_seen || is_there;
+    if (!is_there && !is_metadata) {
+        return refuse_missing_field(lines, name);
+    }
+    if (!field->was_seen && field->describes == ATTRIBUTE_SUBJECT && lines->from->needs_subject) {
+        refuse_missing_field(lines, name);
+        return importer_advise_on_missing(lines->from, field->describes);
+    }
+    if (field->is_ambiguous) {
+        return JSON_LINES_REFUSE(lines, "more than one field is called '%s'", name);
+    }
+    return !is_metadata || take_attribute(lines, field, is_there);
+}
+
+static void add_search(document_reader *reader, const char *name, attribute describes)
+{
+    if (name != NULL) {
+        reader->searches[reader->search_count++] =
+            (search){.name = text_of(name), .describes = describes};
+    }
+}
 
 static bool take_document(void *context)
 {
     document_reader *reader = context;
     const json_lines *lines = &reader->lines;
+    reader->has_lines = true;
     for (size_t i = 0; i < reader->search_count; i++) {
-        search *field = &reader->searches[i];
-        const char *name = field->name.data;
-        if (field->match == NAME_DIFFERS) {
-            return refuse_missing_field(lines, name);
+        if (!end_search(lines, &reader->searches[i])) {
+            return false;
         }
-        if (field->is_ambiguous) {
-            return JSON_LINES_REFUSE(lines, "more than one field is called '%s'", name);
-        }
-        field->match = NAME_DIFFERS;
     }
     const search *key = &reader->searches[KEY];
     if (key->kind != STRING && key->kind != NUMBER) {
         return JSON_LINES_REFUSE(lines, "'%s' is %s; a key must be a string or a number",
                                  lines->from->key_name, kind_names[key->kind]);
     }
-    bool has_value = reader->search_count > VALUE;
+    bool has_value = lines->from->value_name != NULL;
     return importer_put(lines->from, lines->from->in.line_number, buffer_bytes(&key->text),
                         has_value ? buffer_bytes(&reader->searches[VALUE].text) : lines->line);
 }
@@ -248,12 +335,15 @@ bool documents_read(importer *from)
         .yajl_end_array = on_array_end,
     };
     document_reader reader = {.lines.from = from};
-    reader.searches[reader.search_count++].name = text_of(from->key_name);
-    if (from->value_name != NULL) {
-        reader.searches[reader.search_count++].name = text_of(from->value_name);
+    add_search(&reader, from->key_name, ATTRIBUTE_COUNT);
+    add_search(&reader, from->value_name, ATTRIBUTE_COUNT);
+    for (attribute which = 0; which < ATTRIBUTE_COUNT; which++) {
+        add_search(&reader, from->attribute_names[which], which);
     }
-    bool ok = json_lines_read(&reader.lines, &callbacks, take_document, &reader);
-    buffer_free(&reader.searches[KEY].text);
-    buffer_free(&reader.searches[VALUE].text);
+    bool ok = json_lines_read(&reader.lines, &callbacks, take_document, &reader) &&
+              check_all_were_seen(&reader);
+    for (size_t i = 0; i < reader.search_count; i++) {
+        buffer_free(&reader.searches[i].text);
+    }
     return ok;
 }

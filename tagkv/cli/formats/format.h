@@ -12,8 +12,13 @@
 typedef struct exporter {
     output out;
     json_string_writer json;
-    uint64_t pairs;         /* written so far */
-    uint64_t surveyed_size; /* for the format's own use */
+    uint64_t pairs;     /* written so far */
+    bool with_metadata; /* so `write_record` is used, and not `write` */
+
+    /* For the format's own use. */
+    uint64_t surveyed_size;
+    char separator;
+    buffer scratch; /* the exporter's owner frees it */
 } exporter;
 
 typedef struct text_format {
@@ -28,6 +33,10 @@ typedef struct text_format {
     void (*begin)(exporter *to);
     void (*write)(exporter *to, const tagkv_pair *pair);
     void (*end)(exporter *to); /* only if every pair was written */
+
+    /* NULL if the format holds no metadata. */
+    void (*write_subject)(exporter *to, const char *subject, tags_bytes objections);
+    void (*write_record)(exporter *to, const tagkv_record *record);
 } text_format;
 
 extern const text_format jsonl_format, csv_format, tsv_format, mdb_format, ldb_format;

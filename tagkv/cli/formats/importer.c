@@ -2,7 +2,54 @@
 
 #include <tags/tagkv.h>
 
+#include "cli/escape.h"
+#include "cli/report.h"
 #include "text.h"
+
+bool importer_add(importer *from, uint64_t line_number, attribute which, tags_bytes text)
+{
+    const char *fault = draft_add(&from->metadata, which, text);
+    const char *given = from->attribute_names[which];
+    return fault == NULL || input_report(&from->in, line_number, "in '%s', '%s' %s",
+                                         given != NULL ? given : attribute_names[which],
+                                         excerpt_of(text).text, fault);
+}
+
+bool importer_add_cell(importer *from, uint64_t line_number, attribute which, tags_bytes cell)
+{
+    from->metadata.named |= ATTRIBUTE_BIT(which);
+    bool ok = true;
+    while (ok && cell.size > 0) {
+        tags_bytes item =
+            text_trim(text_take_until(&cell, attribute_is_list(which) ? ",;|\r\n" : ""));
+        ok = item.size == 0 || importer_add(from, line_number, which, item);
+    }
+    return ok;
+}
+
+bool importer_advise_on_missing(const importer *from, attribute which)
+{
+    return which == ATTRIBUTE_SUBJECT && from->attribute_names[which] != NULL &&
+           report("to give every row the same subject, use --set subject=ID");
+}
+
+bool importer_put_subject(importer *from, uint64_t line_number)
+{
+    draft *metadata = &from->metadata;
+    if (metadata->filled !=
+        (ATTRIBUTE_BIT(ATTRIBUTE_SUBJECT) | ATTRIBUTE_BIT(ATTRIBUTE_STANDING))) {
+        return input_report(&from->in, line_number, "%s go with a subject and nothing else",
+                            attribute_names[ATTRIBUTE_STANDING]);
+    }
+    tagkv_term terms[TAGKV_MAX_TERMS];
+    tagkv_metadata read = draft_metadata(metadata, terms);
+    bool ok = true;
+    for (size_t i = 0; ok && i < read.add_count; i++) {
+        ok = from->sink.object(from->sink.context, read.subject, terms[i].text);
+    }
+    draft_reset(metadata);
+    return ok;
+}
 
 bool importer_put(importer *from, uint64_t line_number, tags_bytes key, tags_bytes value)
 {
@@ -14,7 +61,21 @@ bool importer_put(importer *from, uint64_t line_number, tags_bytes key, tags_byt
         return input_report(&from->in, line_number,
                             "the value has %zu bytes, over the limit of 1 GiB", value.size);
     }
-    return from->sink.put(from->sink.context, key, value);
+    draft *metadata = &from->metadata;
+    if ((metadata->named & ATTRIBUTE_BIT(ATTRIBUTE_STANDING)) != 0) {
+        return input_report(&from->in, line_number, "%s go with a subject, and not with a key",
+                            attribute_names[ATTRIBUTE_STANDING]);
+    }
+    /* No export or erasure of a subject would ever find such a record. */
+    if (from->needs_subject && (metadata->filled & ATTRIBUTE_BIT(ATTRIBUTE_SUBJECT)) == 0) {
+        return input_report(&from->in, line_number,
+                            "the subject, in '%s', is empty; fill it in, or give --clear subject "
+                            "to load such rows without one",
+                            from->attribute_names[ATTRIBUTE_SUBJECT]);
+    }
+    bool ok = from->sink.put(from->sink.context, key, value);
+    draft_reset(metadata);
+    return ok;
 }
 
 bool importer_check_encoding(const input *in, tags_bytes line, const char *advice)

@@ -4,7 +4,7 @@
 #include "cell.h"
 #include "cli/escape.h"
 #include "cli/report.h"
-#include "format.h"
+#include "columns.h"
 #include "header.h"
 #include "text.h"
 
@@ -23,6 +23,7 @@ typedef struct table {
     size_t value_column;
     bool stores_rows; /* as JSON objects, for want of a value column */
     unescaper escapes;
+    metadata_columns metadata;
     buffer object;
     json_string_writer json;
     doubts doubts;
@@ -37,7 +38,8 @@ static bool choose_columns(table *reader)
     const row *header = &reader->header;
     const char *key_name = from->key_name;
     const char *value_name = from->value_name;
-    if (!unescaper_open(&reader->escapes, in, header)) {
+    if (!unescaper_open(&reader->escapes, in, header) ||
+        !columns_open(&reader->metadata, from, header, reader->escapes.is_ours)) {
         return false;
     }
     if (key_name == NULL) {
@@ -48,6 +50,7 @@ static bool choose_columns(table *reader)
         for (size_t i = 0; i < header->width; i++) {
             named += header_name(header, i).size > 0;
         }
+        named -= (size_t)__builtin_popcount(reader->metadata.ours);
         if (named != (reader->escapes.is_ours ? 3 : 2) || !header_has(header, key_name) ||
             !header_has(header, value_name)) {
             return header_refuse(in, header, "give --key COLUMN to say which holds the keys");
@@ -128,11 +131,6 @@ static bool check_shape(const table *reader)
         return input_report(in, cells->line_number,
                             "repeats the header; delete the line, or load each file by itself");
     }
-    if (text_trim(row_cell(cells, reader->key_column)).size == 0) {
-        return input_report(in, cells->line_number,
-                            "the key, in column '%s', is empty; fill it in or delete the row",
-                            excerpt_of(header_name(&reader->header, reader->key_column)).text);
-    }
     return true;
 }
 
@@ -199,7 +197,18 @@ static bool take_row(table *reader)
     importer *from = reader->from;
     const row *cells = &reader->cells;
     unescaper *escapes = &reader->escapes;
-    if (!check_shape(reader) || !unescaper_take_row(escapes, &from->in, cells) ||
+    if (!check_shape(reader) || !columns_take_row(&reader->metadata, from, cells)) {
+        return false;
+    }
+    if (text_trim(row_cell(cells, reader->key_column)).size == 0) {
+        return columns_have_standing(&reader->metadata, cells)
+                   ? importer_put_subject(from, cells->line_number)
+                   : input_report(
+                         &from->in, cells->line_number,
+                         "the key, in column '%s', is empty; fill it in or delete the row",
+                         excerpt_of(header_name(&reader->header, reader->key_column)).text);
+    }
+    if (!unescaper_take_row(escapes, &from->in, cells) ||
         (reader->stores_rows && !build_object(reader))) {
         return false;
     }
@@ -241,8 +250,42 @@ static bool read_table(importer *from, char usual_separator)
     row_free(&reader.header);
     row_free(&reader.cells);
     unescaper_close(&reader.escapes);
+    columns_close(&reader.metadata);
     buffer_free(&reader.object);
     return ok;
+}
+
+/* ---- Writing ---- */
+
+static void write_header(exporter *to)
+{
+    cell_write_header(&to->out.pending, to->separator);
+    if (to->with_metadata) {
+        columns_write_header(to);
+    }
+    buffer_append_string(&to->out.pending, "\n");
+}
+
+static void write_pair(exporter *to, const tagkv_pair *pair)
+{
+    cell_write_pair(&to->out.pending, pair, to->separator);
+    buffer_append_string(&to->out.pending, "\n");
+}
+
+static void write_record(exporter *to, const tagkv_record *record)
+{
+    cell_write_pair(&to->out.pending, &(tagkv_pair){.key = record->key, .value = record->value},
+                    to->separator);
+    columns_write_record(to, record);
+    buffer_append_string(&to->out.pending, "\n");
+}
+
+static void write_subject(exporter *to, const char *subject, tags_bytes objections)
+{
+    const char no_pair[] = {to->separator, to->separator};
+    buffer_append(&to->out.pending, no_pair, sizeof no_pair);
+    columns_write_subject(to, subject, objections);
+    buffer_append_string(&to->out.pending, "\n");
 }
 
 /* ---- The two formats ---- */
@@ -254,12 +297,8 @@ static bool read_csv(importer *from)
 
 static void begin_csv(exporter *to)
 {
-    cell_write_header(&to->out.pending, ',');
-}
-
-static void write_csv(exporter *to, const tagkv_pair *pair)
-{
-    cell_write_pair(&to->out.pending, pair, ',');
+    to->separator = ',';
+    write_header(to);
 }
 
 static bool read_tsv(importer *from)
@@ -269,15 +308,21 @@ static bool read_tsv(importer *from)
 
 static void begin_tsv(exporter *to)
 {
-    cell_write_header(&to->out.pending, '\t');
+    to->separator = '\t';
+    write_header(to);
 }
 
-static void write_tsv(exporter *to, const tagkv_pair *pair)
-{
-    cell_write_pair(&to->out.pending, pair, '\t');
-}
-
-const text_format csv_format = {
-    .name = "csv", .has_names = true, .read = read_csv, .begin = begin_csv, .write = write_csv};
-const text_format tsv_format = {
-    .name = "tsv", .has_names = true, .read = read_tsv, .begin = begin_tsv, .write = write_tsv};
+const text_format csv_format = {.name = "csv",
+                                .has_names = true,
+                                .read = read_csv,
+                                .begin = begin_csv,
+                                .write = write_pair,
+                                .write_subject = write_subject,
+                                .write_record = write_record};
+const text_format tsv_format = {.name = "tsv",
+                                .has_names = true,
+                                .read = read_tsv,
+                                .begin = begin_tsv,
+                                .write = write_pair,
+                                .write_subject = write_subject,
+                                .write_record = write_record};

@@ -33,6 +33,18 @@ const uint8_t *text_first_error(tags_bytes bytes)
                                : u8_check((const uint8_t *)bytes.data + ascii, bytes.size - ascii);
 }
 
+tags_bytes text_take_until(tags_bytes *text, const char *separators)
+{
+    const char *start = text->data;
+    size_t size = 0;
+    while (size < text->size && (start[size] == '\0' || strchr(separators, start[size]) == NULL)) {
+        size++;
+    }
+    size_t taken = size < text->size ? size + 1 : size;
+    *text = (tags_bytes){start + taken, text->size - taken};
+    return (tags_bytes){start, size};
+}
+
 static bool is_visible_ascii(uint8_t byte)
 {
     return byte > ' ' && byte < 0x80;

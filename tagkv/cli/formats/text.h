@@ -17,6 +17,12 @@ static inline tags_bytes text_of(const char *string)
     return (tags_bytes){string, strlen(string)};
 }
 
+/* The same bytes, with a `data` that is not NULL. */
+static inline tags_bytes text_or_empty(tags_bytes bytes)
+{
+    return bytes.size > 0 ? bytes : text_of("");
+}
+
 static inline bool text_equals(tags_bytes one, tags_bytes other)
 {
     return one.size == other.size && (one.size == 0 || memcmp(one.data, other.data, one.size) == 0);
@@ -42,6 +48,9 @@ static inline bool text_take_byte_order_mark(tags_bytes *text)
 {
     return text_take(text, "\xef\xbb\xbf");
 }
+
+/* Removes the text up to its first separator, and that; returns what came before it. */
+tags_bytes text_take_until(tags_bytes *text, const char *separators);
 
 /* Without Unicode's white space at either end. */
 tags_bytes text_trim(tags_bytes text);

@@ -79,9 +79,9 @@ static void offer_from_store(search *query, session *shell, bool namespaces)
     impatient.wait_ms = 0;
     shell->work.call = &impatient;
     bool ok = session_begin_step(shell, STORE_READ);
-    if (ok && namespaces) {
+    if (ok && namespaces && principal_named_by(call) == NULL) {
         (void)tagkv_list_namespaces(shell->work.owner, offer_namespace, query);
-    } else if (ok) {
+    } else if (ok && !namespaces) {
         offer_keys(query, &shell->work.txn);
     }
     session_end_step(shell, STORE_READ, ok);

@@ -7,6 +7,7 @@
 #include "cli/signals.h"
 #include "editor.h"
 #include "formats/text.h"
+#include "privacy/options.h"
 #include "verbs.h"
 
 static exit_code converse(session *shell, editor *terminal)
@@ -81,7 +82,8 @@ exit_code command_shell(const invocation *call)
 {
     session shell = {.work.call = call, .out = output_open()};
     tags_bytes name = namespace_named_by(call);
-    if (!buffer_append(&shell.namespace, name.data, name.size)) {
+    if (!option_text(call, &purpose_option, &shell.work.purpose) ||
+        !buffer_append(&shell.namespace, name.data, name.size)) {
         return EXIT_ERROR;
     }
     signals_defer_interrupts();
