@@ -244,6 +244,16 @@ tags_status revise_look_up(struct reviser *reviser, const tags_bytes *keys, stru
 
 /* ---- One call ---- */
 
+/* What has expired or been erased takes no quota, but is worth counting only when that matters. */
+static tags_status usage_against(struct reviser *reviser, const tagkv_settings *quota,
+                                 struct usage *usage)
+{
+    TRY(usage_held(&reviser->annex, usage));
+    bool over = (quota->max_keys != 0 && usage->keys > quota->max_keys) ||
+                (quota->max_bytes != 0 && usage->bytes > quota->max_bytes);
+    return over ? usage_visible(&reviser->txn, reviser->annex.keys, usage) : TAGS_OK;
+}
+
 static tags_status work_within_quota(struct reviser *reviser, bool adds, reviser_work *work,
                                      void *context)
 {
@@ -253,11 +263,11 @@ static tags_status work_within_quota(struct reviser *reviser, bool adds, reviser
     TRY(annex_open(txn, adds, &reviser->annex));
     tagkv_settings quota = txn->db->rules.settings;
     bool limited = adds && has_quota(&quota);
-    TRY(limited ? usage_held(&reviser->annex, &before) : TAGS_OK);
+    TRY(limited ? usage_against(reviser, &quota, &before) : TAGS_OK);
     TRY(plan_begin(txn, &reviser->annex, &reviser->plan));
     TRY(work(reviser, context));
     TRY(plan_end(reviser->plan));
-    TRY(limited ? usage_held(&reviser->annex, &after) : TAGS_OK);
+    TRY(limited ? usage_against(reviser, &quota, &after) : TAGS_OK);
     tags_status verdict = quota_judge(&quota, before, after);
     return verdict == TAGS_OK ? TAGS_OK : audit_entry(txn, TAGKV_ACT_WRITE, verdict, NULL);
 }
