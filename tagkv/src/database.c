@@ -52,7 +52,6 @@ void database_destroy(struct database *database)
     order_state_destroy(&database->handle.order);
     free(database->shared.pending.trail);
     free(database->shared.plan);
-    free(database->shared.path);
 }
 
 /* ---- Opening ---- */
@@ -105,8 +104,7 @@ static tags_status attach(tagkv *db, const char *path, struct needs *needs)
     TRY(tags_get_stats(db->store, &stats));
     shared->encrypted = stats.encrypted;
     shared->has_erased = stats.has_erased;
-    shared->path = realpath(path, NULL); /* the program may change its folder later */
-    if (shared->path == NULL) {
+    if (realpath(path, shared->path) == NULL) { /* the program may change its folder later */
         return tags_fail(TAGS_IO, "%s: cannot resolve the path", path);
     }
     tags_status status = tagkv_find_namespace(db);

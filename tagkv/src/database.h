@@ -6,6 +6,7 @@
 
 #include <tags/privacy.h>
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -73,7 +74,7 @@ struct shared {
     _Atomic(tagkv_audit_mode) audit;
     atomic_uint transfers;   /* backups to another region that are under way */
     uint64_t erased_at_open; /* subjects */
-    char *path;              /* the real one */
+    char path[PATH_MAX];     /* the real one */
 
     /* Guarded by the writer's turn. */
     uint64_t epoch;  /* never 0; moves on whenever any namespace's rules may have changed */

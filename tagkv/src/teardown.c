@@ -72,3 +72,13 @@ tags_status teardown_edge(tags_group *group, tags_id source, const tags_edge *ed
     bool done = false;
     return take_down(group, source, edge, &teardown, 0, &done);
 }
+
+tags_status drop_but_keep_key(tags_group *group, tags_id snode)
+{
+    struct teardown teardown = {.edges = UINT64_MAX, .bytes = UINT64_MAX};
+    bool done = false;
+    tags_status status = clear(group, snode, &teardown, 0, &done);
+    TRY(status == TAGS_ERASED ? TAGS_OK : status);
+    TRY(tags_set_mode(group, snode, TAGS_READ | TAGS_WRITE));
+    return tags_drop_snode(group, snode);
+}

@@ -26,4 +26,10 @@ tags_status teardown_source(tags_group *group, tags_id source, struct teardown *
 /* The same for one edge, however much that is. */
 tags_status teardown_edge(tags_group *group, tags_id source, const tags_edge *edge);
 
+/*
+ * Drops an s-node that has no links, and erases its bytes but not its key. That is for one which
+ * is being replaced, and which older copies of the store still need.
+ */
+tags_status drop_but_keep_key(tags_group *group, tags_id snode);
+
 #endif

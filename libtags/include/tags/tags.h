@@ -403,7 +403,7 @@ typedef struct tags_veil {
 
 #define TAGS_VEILED UINT64_MAX
 
-/* `label` is named or veiled. Its type is part of what is hashed. */
+/* `label` is named or veiled; its type does not matter. */
 tags_veil tags_veil_of(const tags_group *group, tags_label label);
 
 static inline tags_label tags_veiled(tags_type type, const tags_veil *veil)

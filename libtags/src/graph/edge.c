@@ -6,21 +6,27 @@
 
 #include <string.h>
 
-uint64_t label_hash(const tags_group *group, const struct stored_label *label)
+/* A veil starts with the hash of the name that it stands for. */
+static uint64_t hash_of_bytes(const tags_group *group, const struct stored_label *label)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* spreads small numbers over the high bits */
     uint64_t hash = 0;
     if (is_veiled(label)) {
         memcpy(&hash, label->bytes, sizeof hash);
         return hash;
     }
     hash = keyed_hash(label->bytes, label->size, group->store->label_secret);
-    hash += (label->type * UINT64_C(2) + label->named) * golden_ratio;
     /* The tables show these hashes, and XXH3 does not promise to keep its secret from them. */
     struct workspace *workspace = group->view->workspace;
     return workspace != NULL && workspace->label_cipher.context != NULL
                ? cipher_scramble(&workspace->label_cipher, hash)
                : hash;
+}
+
+uint64_t label_hash(const tags_group *group, const struct stored_label *label)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* spreads small numbers over the high bits */
+    bool is_name = label->named || is_veiled(label);
+    return hash_of_bytes(group, label) + (label->type * UINT64_C(2) + is_name) * golden_ratio;
 }
 
 static tags_veil veil_of(const tags_group *group, const struct stored_label *label)
@@ -30,7 +36,7 @@ static tags_veil veil_of(const tags_group *group, const struct stored_label *lab
         memcpy(&veil, label->bytes, sizeof veil);
         return veil;
     }
-    uint64_t words[2] = {label_hash(group, label)};
+    uint64_t words[2] = {hash_of_bytes(group, label)};
     words[1] = checksum(label->bytes, label->size, words[0]);
     memcpy(&veil, words, sizeof veil);
     return veil;

@@ -17,7 +17,7 @@ tags_status chain_mac(const struct secrets *secrets, tags_bytes leaf, uint8_t ma
                         mac);
 }
 
-static tags_status write_head(struct chain *chain, const struct secrets *secrets)
+tags_status chain_write_head(struct chain *chain, const struct secrets *secrets)
 {
     struct log_head *head = &chain->head;
     TRY(chain_mac(secrets, (tags_bytes){head, sizeof *head}, head->mac));
@@ -31,7 +31,7 @@ tags_status chain_create(tagkv_txn *txn)
     const struct secrets *secrets = NULL;
     TRY(office_secrets(txn, true, &secrets));
     TRY(catalog_shelf(txn, SHELF_LOG, true, &chain.log));
-    return write_head(&chain, secrets);
+    return chain_write_head(&chain, secrets);
 }
 
 tags_status chain_open(tagkv_txn *txn, struct chain *chain)
@@ -116,7 +116,7 @@ tags_status chain_extend(tagkv_txn *txn, const struct tagkv_trail *one,
             TRY(add_block(&chain, secrets, &runs[i]));
         }
     }
-    return write_head(&chain, secrets);
+    return chain_write_head(&chain, secrets);
 }
 
 tags_status chain_trim(tagkv_txn *txn, uint64_t time_ms, uint64_t *oldest_ms)
@@ -134,5 +134,5 @@ tags_status chain_trim(tagkv_txn *txn, uint64_t time_ms, uint64_t *oldest_ms)
         }
         TRY(tags_delete_edge(chain.group, chain.log, tags_numbered(chain.type, chain.head.first)));
     }
-    return chain.head.first == first ? TAGS_OK : write_head(&chain, secrets);
+    return chain.head.first == first ? TAGS_OK : chain_write_head(&chain, secrets);
 }

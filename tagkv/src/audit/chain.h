@@ -28,6 +28,8 @@ tags_status chain_open_checked(tagkv_txn *txn, struct chain *chain, const struct
 
 tags_status chain_read(const struct chain *chain, uint64_t number, struct block *block);
 
+tags_status chain_write_head(struct chain *chain, const struct secrets *secrets);
+
 /* Adds both trails, in this order. */
 tags_status chain_extend(tagkv_txn *txn, const struct tagkv_trail *one,
                          const struct tagkv_trail *other);

@@ -54,6 +54,7 @@ static tags_status verify_block(const struct chain *chain, const struct secrets 
 {
     TRY(chain_read(chain, number, block));
     bool follows = number == chain->head.first || memcmp(block->head.previous, mac, MAC_BYTES) == 0;
+    TRY(require(block->runs.size > 0, number, "was lost to damage, or has been emptied"));
     TRY(chain_mac(secrets, block->whole, mac));
     TRY(require(memcmp(block->head.mac, mac, MAC_BYTES) == 0, number, "has been edited"));
     TRY(require(block->head.number == number, number, "is out of order"));

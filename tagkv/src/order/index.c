@@ -1,6 +1,7 @@
 #include "index.h"
 
 #include "../catalog.h"
+#include "../teardown.h"
 
 #include <stdlib.h>
 
@@ -18,9 +19,8 @@ tags_status index_read(struct index *index)
     tags_edge leaves[2];
     leaves[0].label = tags_numbered(order->type, ROOT_PAGE);
     leaves[1].label = tags_numbered(order->type, BACKLOG_HEAD);
-    tags_status status = tags_follow(order->group, order->index, leaves, 2);
-    TRY(status == TAGS_ERASED ? TAGS_OK : status); /* dropped since this copy was made */
-    index->sound = status == TAGS_OK && leaves[0].found;
+    TRY(tags_follow(order->group, order->index, leaves, 2));
+    index->sound = leaves[0].found;
     if (!index->sound) {
         return TAGS_OK;
     }
@@ -69,7 +69,7 @@ tags_status index_drop(tagkv_txn *txn)
     }
     catalog_changed(txn);
     TRY(catalog_remove(txn, SHELF_COMPANIONS, txn->db->keys));
-    return tags_drop_snode(txn_group(txn), companion);
+    return drop_but_keep_key(txn_group(txn), companion);
 }
 
 static tags_status build(tagkv_txn *txn, struct order *order, const struct run *all)

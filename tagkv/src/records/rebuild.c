@@ -87,34 +87,24 @@ static tags_status mend_annex(tagkv_txn *txn, const struct annex *annex, void *e
     return count > 0 || is_id(leaving) ? annex_rebuild(txn, annex) : TAGS_OK;
 }
 
-static tags_status drop_keyless_order(tagkv_txn *txn, void *unused)
-{
-    (void)unused;
-    tags_id companion;
-    tags_info info;
-    tags_status status = catalog_companion(txn, false, &companion);
-    if (status != TAGS_OK) {
-        return status == TAGS_NOT_FOUND ? TAGS_OK : status;
-    }
-    TRY(tags_get_info(txn_group(txn), companion, &info));
-    return info.erased ? index_drop(txn) : TAGS_OK;
-}
-
-/* A namespace's annex loses its key before the namespace does, but only when that is destroyed. */
+/* A namespace, its annex and its companion lose their keys only when it is destroyed. */
 static tags_status mend_namespace(tagkv_txn *txn, const tags_edge *edge, void *unused)
 {
-    tags_info info;
-    tags_info annex_info = {0};
-    struct annex annex;
+    (void)unused;
+    tags_edge parts[] = {*edge, {.found = false}, {.found = false}};
     if (edge->label.name.data == NULL) { /* a shelf */
         return TAGS_OK;
     }
-    TRY(tags_get_info(txn->group, edge->dest, &info));
-    TRY(annex_of(txn, edge->dest, &annex));
-    TRY(is_id(annex.id) ? tags_get_info(txn->group, annex.id, &annex_info) : TAGS_OK);
-    return info.erased || annex_info.erased
-               ? destroy_begin(txn, edge->label.name, edge->dest)
-               : txn_visit(txn, edge->dest, drop_keyless_order, unused);
+    TRY(catalog_entry(txn, SHELF_ANNEXES, edge->dest, &parts[1]));
+    TRY(catalog_entry(txn, SHELF_COMPANIONS, edge->dest, &parts[2]));
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        tags_info info = {0};
+        TRY(parts[i].found ? tags_get_info(txn->group, parts[i].dest, &info) : TAGS_OK);
+        if (info.erased) {
+            return destroy_begin(txn, edge->label.name, edge->dest);
+        }
+    }
+    return TAGS_OK;
 }
 
 static tags_status mend_all(tagkv_txn *txn, uint64_t *erased)
