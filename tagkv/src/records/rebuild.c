@@ -115,6 +115,26 @@ static tags_status mend_all(tagkv_txn *txn, uint64_t *erased)
     return annex_each(txn, mend_annex, erased);
 }
 
+static tags_status each_keyless(tags_group *group, tags_status (*call)(tags_group *, tags_id))
+{
+    tags_id snode = no_id();
+    for (tags_status status; (status = tags_next_snode(group, &snode)) != TAGS_NOT_FOUND;) {
+        tags_info info;
+        TRY(status);
+        TRY(tags_get_info(group, snode, &info));
+        TRY(info.erased ? call(group, snode) : TAGS_OK);
+    }
+    return TAGS_OK;
+}
+
+/* The subjects of an annex that has lost its key could not be reached through it. */
+static tags_status drop_the_rest(tags_group *group)
+{
+    TRY(each_keyless(group, tags_empty_snode));
+    TRY(each_keyless(group, tags_drop_snode));
+    return tags_erased_dropped(group);
+}
+
 tags_status drop_keyless(tagkv *owner, uint64_t *erased)
 {
     tagkv_txn txn;
@@ -123,5 +143,5 @@ tags_status drop_keyless(tagkv *owner, uint64_t *erased)
     atomic_fetch_add(&owner->shared->destructions, 1); /* the copy may have been taken amid one */
     TRY(destroy_finish(owner));
     TRY(txn_begin_with(owner, tags_begin, &txn));
-    return txn_finish(&txn, tags_erased_dropped(txn.group));
+    return txn_finish(&txn, drop_the_rest(txn.group));
 }
