@@ -36,10 +36,11 @@ void cipher_destroy(struct cipher *cipher)
     cipher->context = NULL;
 }
 
-static bool begin(struct cipher *cipher, const struct nonce *nonce, bool encrypt)
+static bool begin(struct cipher *cipher, const struct nonce *nonce, bool encrypt,
+                  const OSSL_PARAM *settings)
 {
-    return EVP_CipherInit_ex2(cipher->context, NULL, NULL, (const uint8_t *)nonce, encrypt, NULL) ==
-           1;
+    return EVP_CipherInit_ex2(cipher->context, NULL, NULL, (const uint8_t *)nonce, encrypt,
+                              settings) == 1;
 }
 
 /* Without `out`, the bytes are a header. */
@@ -62,7 +63,7 @@ tags_status cipher_seal(struct cipher *cipher, const struct message *message, vo
 {
     OSSL_PARAM wanted[] = {OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_AEAD_TAG, tag, TAG_BYTES),
                            OSSL_PARAM_END};
-    bool done = begin(cipher, message->nonce, true) && feed(cipher, message->header, NULL) &&
+    bool done = begin(cipher, message->nonce, true, NULL) && feed(cipher, message->header, NULL) &&
                 feed(cipher, message->body, out) &&
                 feed(cipher, message->more, (uint8_t *)out + message->body.size) &&
                 finish(cipher) && EVP_CIPHER_CTX_get_params(cipher->context, wanted) == 1;
@@ -76,14 +77,13 @@ bool cipher_open(struct cipher *cipher, const struct message *message, void *out
     memcpy(claimed, tag, sizeof claimed);
     OSSL_PARAM given[] = {OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_AEAD_TAG, claimed, TAG_BYTES),
                           OSSL_PARAM_END};
-    return begin(cipher, message->nonce, false) && feed(cipher, message->header, NULL) &&
-           feed(cipher, message->body, out) &&
-           EVP_CIPHER_CTX_set_params(cipher->context, given) == 1 && finish(cipher);
+    return begin(cipher, message->nonce, false, given) && feed(cipher, message->header, NULL) &&
+           feed(cipher, message->body, out) && finish(cipher);
 }
 
 bool cipher_peek(struct cipher *cipher, const struct nonce *nonce, tags_bytes start, void *out)
 {
-    return begin(cipher, nonce, false) && feed(cipher, start, out);
+    return begin(cipher, nonce, false, NULL) && feed(cipher, start, out);
 }
 
 tags_status cipher_set_block_key(struct cipher *cipher, const uint8_t key[KEY_BYTES])

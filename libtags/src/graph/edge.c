@@ -111,11 +111,22 @@ void lookup_advance(tags_group *group, struct lookup *lookup)
     lookup->candidate = table_next(group->view, &lookup->probe);
 }
 
+/* Setting a key takes about as long as the cache miss. If it fails, opening the node says so. */
+static inline void await_candidate(tags_group *group, const struct place *source,
+                                   const struct lookup *lookup)
+{
+    struct cipher *cipher = NULL;
+    nodes_prefetch(group->view, &lookup->candidate, 1);
+    if (group->view->workspace != NULL && group->view->status == TAGS_OK) {
+        workspace_cipher(group->view->workspace, source->key, &cipher);
+    }
+}
+
 bool lookup_finish(tags_group *group, const struct place *source, struct lookup *lookup,
                    struct node *holder)
 {
     if (lookup->candidate != 0) {
-        nodes_prefetch(group->view, &lookup->candidate, 1);
+        await_candidate(group, source, lookup);
     }
     while (lookup->candidate != 0 && load_holder(group, source, lookup->candidate, holder)) {
         if (matches(group, &holder->label, &lookup->label)) {
@@ -137,7 +148,7 @@ bool lookup_finish_blind(tags_group *group, const struct place *source, struct l
     }
     struct stored_label label;
     uint64_t mark = workspace_mark(view->workspace);
-    nodes_prefetch(view, &lookup->candidate, 1);
+    await_candidate(group, source, lookup);
     bool found = (node_load(view, address_of(source->snode, lookup->candidate), holder) &&
                   node_peek_label(view, source->key, holder, &label) &&
                   matches(group, &label, &lookup->label)) ||
