@@ -42,6 +42,15 @@ static tags_status gather_ledgers(tagkv_txn *txn, const char *target, const tagk
     return ledger_copy(txn, source, target);
 }
 
+/* A copy that was made from a plain store lists itself so, and no key of its has been destroyed. */
+static tags_status note_own_keys(const char *path, const tags_edge *edge, void *shares_keys)
+{
+    (void)path;
+    const struct stored_backup *stored = edge->bytes.data;
+    *(bool *)shares_keys &= edge->bytes.size == sizeof *stored && stored->shares_keys != 0;
+    return TAGS_OK;
+}
+
 static tags_status prepare(tagkv_txn *txn, const char *path, const tagkv_restoration *how)
 {
     struct policy policy;
@@ -52,8 +61,10 @@ static tags_status prepare(tagkv_txn *txn, const char *path, const tagkv_restora
     TRY(catalog_shelf(txn, SHELF_ANNEXES, false, &annexes));
     ledger_path(path, &policy, target);
     /* An encrypted store's erasures are in its keyring, so it can do without. */
+    bool shares_keys = txn->db->shared->encrypted;
+    TRY(office_each_named(txn, BACKUP_PREFIX, note_own_keys, &shares_keys));
     tagkv_restoration leniently = *how;
-    leniently.without_ledger |= txn->db->shared->encrypted && how->ledger == NULL;
+    leniently.without_ledger |= shares_keys && how->ledger == NULL;
     return is_id(annexes) ? gather_ledgers(txn, target, &leniently) : TAGS_OK;
 }
 
