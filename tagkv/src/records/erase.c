@@ -215,7 +215,9 @@ struct erasing {
 
 /*
  * The ledger's entry is durable before the commit, and is written with the writer's turn, so no
- * version of the store has an erasure that the ledger lacks, and their orders agree.
+ * version of the store has an erasure that the ledger lacks, and their orders agree. Relaxed
+ * commits are made durable first: one that a power cut lost may have given a record to someone
+ * else.
  */
 static tags_status begin_erasing(tagkv_txn *txn, struct erasing *work)
 {
@@ -233,6 +235,7 @@ static tags_status begin_erasing(tagkv_txn *txn, struct erasing *work)
     work->departure = (struct departure){0};
     TRY(step(txn, &work->departure));
     TRY(erasure_of(txn, &name, &erasure));
+    TRY(tags_flush(txn->db->store));
     TRY(ledger_append(txn, &erasure, &work->receipt.ledger_entry, &work->behind));
     work->receipt.records += records;
     work->receipt.key_destroyed = is_id(subject) && txn->db->shared->encrypted;
