@@ -112,6 +112,7 @@ endif()
 add_subdirectory(cli_privacy)
 add_subdirectory(io)
 add_subdirectory(power)
+add_subdirectory(privacy)
 add_subdirectory(mount)
 
 add_subdirectory(fuzz)

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define DISK_SIZE (48 * MIB)
-#define DISK_BLOCK_SIZE (4 * KIB)
 
 static volume disk;
 
@@ -43,23 +42,6 @@ static int tear_down_disk(void **state)
 
 #define DISK_CASE(name) cmocka_unit_test_setup_teardown(name, set_up_disk, tear_down_disk)
 
-/* Has another file take all but `spare` bytes of what is free. */
-static void add_ballast(size_t spare)
-{
-    int fd = open("ballast", O_WRONLY | O_CREAT, 0600);
-    assert_int_equal(syncfs(fd), 0); /* freed blocks come back only with a commit */
-    off_t size = lseek(fd, 0, SEEK_END);
-    for (off_t step = MIB; step >= (off_t)DISK_BLOCK_SIZE; step /= 16) {
-        while (fallocate(fd, 0, size, step) == 0) {
-            size += step;
-        }
-        assert_int_equal(errno, ENOSPC);
-    }
-    assert_int_equal(ftruncate(fd, size - (off_t)spare), 0);
-    assert_int_equal(syncfs(fd), 0);
-    close(fd);
-}
-
 static void fill_delete_and_refill(enum open_mode mode, size_t size)
 {
     reopen(mode);
@@ -67,7 +49,7 @@ static void fill_delete_and_refill(enum open_mode mode, size_t size)
     print_message("%zu-byte values filled %zu%% of the disk\n", size,
                   (size_t)count * size * 100 / DISK_SIZE);
     assert_true(count * size >= DISK_SIZE / 2);
-    add_ballast(0);
+    volume_add_ballast(0);
     delete_keys(count - count / 8, count, size < MIB ? 1000 : 1);
     OK(tags_sync(store));
     OK(try_commit(count - count / 8, count / 32, size));
@@ -90,7 +72,7 @@ TEST(test_compaction_works_on_a_full_disk)
     struct stat file;
     reopen(RELAXED);
     uint64_t count = fill_until_full(0, 200);
-    add_ballast(0);
+    volume_add_ballast(0);
     for (uint64_t first = 0; first < count; first += 1000) {
         tags_group *group = begin();
         for (uint64_t key = first; key < first + 1000 && key < count; key++) {
@@ -99,7 +81,7 @@ TEST(test_compaction_works_on_a_full_disk)
         OK(tags_commit(group));
     }
     reopen(DURABLE);
-    add_ballast(0);
+    volume_add_ballast(0);
     OK(tags_compact(store));
     reopen(READ_ONLY);
     assert_int_equal(stat(STORE_PATH, &file), 0);
@@ -112,7 +94,7 @@ TEST(test_compaction_works_on_a_full_disk)
 TEST(test_same_handle_writes_again_when_another_file_goes)
 {
     reopen(DURABLE);
-    add_ballast(2 * MIB);
+    volume_add_ballast(2 * MIB);
     uint64_t count = fill_until_full(0, 3000);
     assert_int_equal(unlink("ballast"), 0);
     OK(try_commit(count, 3000, 3000));
@@ -126,13 +108,13 @@ TEST(test_space_that_was_given_back_and_taken_is_not_written_to)
     commit_leaf(named("last"), noise(0, MIB));
     delete_keys(900, 3000, 1000);
     reopen(RELAXED);
-    add_ballast(0);
+    volume_add_ballast(0);
     delete_keys(0, 900, 1);
     tags_group *group = begin();
     OK(tags_delete_edge(group, root, named("last")));
     OK(tags_commit(group));
     OK(tags_sync(store));
-    add_ballast(0);
+    volume_add_ballast(0);
     uint64_t count = fill_until_full(0, 500);
     reopen(READ_ONLY);
     assert_int_equal(check_keys(500), count);
@@ -168,15 +150,15 @@ TEST(test_sparse_copy_on_a_full_disk_gives_errors_and_no_signal)
     make_a_store_full_of_zeroes();
     close_store();
     make_the_store_sparse();
-    add_ballast(0);
+    volume_add_ballast(0);
     reopen(RELAXED);
     EXPECT(TAGS_FULL, try_commit(500, 1000, 500));
     EXPECT(TAGS_FULL, drop_the_zeroes()); /* not even the journal has blocks */
     close_store();
 
-    add_ballast(300 * KIB);
+    volume_add_ballast(300 * KIB);
     reopen(RELAXED);
-    add_ballast(0);
+    volume_add_ballast(0);
     OK(drop_the_zeroes());
     delete_keys(100, 500, 1);
     OK(tags_sync(store));
@@ -191,7 +173,7 @@ TEST(test_sparse_copy_of_a_crashed_store_on_a_full_disk_loses_nothing)
 {
     run_and_die(RELAXED, make_a_store_full_of_zeroes);
     make_the_store_sparse();
-    add_ballast(0);
+    volume_add_ballast(0);
     tags_options options = options_for(DURABLE);
     if (tags_open(STORE_PATH, &options, &store) != TAGS_OK) {
         assert_said("No space left");

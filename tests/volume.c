@@ -76,3 +76,19 @@ void volume_unmount(const char *folder)
     assert_return_code(umount2(folder, MNT_DETACH), errno);
     assert_int_equal(rmdir(folder), 0);
 }
+
+void volume_add_ballast(size_t spare)
+{
+    int fd = open("ballast", O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(syncfs(fd), 0); /* freed blocks come back only with a commit */
+    off_t size = lseek(fd, 0, SEEK_END);
+    for (off_t step = MIB; step >= (off_t)(4 * KIB); step /= 16) {
+        while (fallocate(fd, 0, size, step) == 0) {
+            size += step;
+        }
+        assert_int_equal(errno, ENOSPC);
+    }
+    assert_int_equal(ftruncate(fd, size - (off_t)spare), 0);
+    assert_int_equal(syncfs(fd), 0);
+    close(fd);
+}

@@ -24,4 +24,7 @@ void volume_mount_ext4(const volume *device, const char *folder);
 void volume_mount(const volume *device, const char *folder);
 void volume_unmount(const char *folder);
 
+/* Has the file "ballast" take all but `spare` bytes of what is free in the current folder. */
+void volume_add_ballast(size_t spare);
+
 #endif
