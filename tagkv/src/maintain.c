@@ -8,6 +8,11 @@ tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context)
     return status == TAGS_OK ? tagkv_check_graph(db->store, report, context) : status;
 }
 
+tags_store *tagkv_store_of(tagkv *db)
+{
+    return require_owner(db) == TAGS_OK ? db->store : NULL;
+}
+
 tags_status tagkv_compact(tagkv *db)
 {
     TRY(require_owner(db));

@@ -6,13 +6,10 @@
 #include "clock.h"
 #include "text.h"
 
-tags_status txn_begin_with(tagkv *db, tags_status (*begin)(tags_store *, tags_group **),
-                           tagkv_txn *txn)
+static tags_status start_writing(tagkv_txn *txn)
 {
-    *txn = (tagkv_txn){.db = db, .purpose = db->purpose};
-    TRY(begin(db->store, &txn->group));
     txn->writing = true;
-    struct shared *shared = db->shared;
+    struct shared *shared = txn->db->shared;
     if (shared->unsettled) {
         shared->unsettled = false;
         shared->epoch++;
@@ -20,17 +17,32 @@ tags_status txn_begin_with(tagkv *db, tags_status (*begin)(tags_store *, tags_gr
     return TAGS_OK;
 }
 
-tags_status tagkv_begin(tagkv *db, tagkv_txn *txn)
+tags_status txn_begin_with(tagkv *db, tags_status (*begin)(tags_store *, tags_group **),
+                           tagkv_txn *txn)
+{
+    *txn = (tagkv_txn){.db = db, .purpose = db->purpose};
+    TRY(begin(db->store, &txn->group));
+    return start_writing(txn);
+}
+
+tags_status tagkv_begin_within(tagkv *db, uint32_t wait_ms, tagkv_txn *txn)
 {
     struct shared *shared = db->shared;
+    *txn = (tagkv_txn){.db = db, .purpose = db->purpose};
     if (shared->refuses_writes) {
-        *txn = (tagkv_txn){.db = db};
         return tags_fail(TAGS_DENIED, "%s: opened read-only", shared->path);
     }
     if (atomic_load_explicit(&shared->keeper.waiting, memory_order_relaxed) != 0) {
         tags_yield(db->store);
     }
-    return txn_begin_with(db, tags_begin, txn);
+    TRY(wait_ms == UINT32_MAX ? tags_begin(db->store, &txn->group)
+                              : tags_begin_within(db->store, wait_ms, &txn->group));
+    return start_writing(txn);
+}
+
+tags_status tagkv_begin(tagkv *db, tagkv_txn *txn)
+{
+    return tagkv_begin_within(db, UINT32_MAX, txn);
 }
 
 tags_status tagkv_txn_nest(tagkv_txn *txn, tagkv_txn *nested)

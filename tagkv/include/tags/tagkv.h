@@ -119,6 +119,9 @@ tags_status tagkv_check(tagkv *db, tags_reporter *report, void *context);
 tags_status tagkv_backup(tagkv *db, const char *path, unsigned flags);
 tags_status tagkv_compact(tagkv *db);
 
+/* The store beneath, for the maintenance calls of tags.h. NULL except for the owner's handle. */
+tags_store *tagkv_store_of(tagkv *db);
+
 /* For tools that open the store with tags_open, since a damaged one may be no database. */
 tags_status tagkv_count_keys(tags_store *store, uint64_t *keys); /* in all namespaces */
 tags_status tagkv_count_namespaces(tags_store *store, uint64_t *namespaces);
@@ -178,6 +181,9 @@ typedef struct tagkv_txn {
 
 /* Begins a transaction that sees its own writes. Waits while another thread has one open. */
 tags_status tagkv_begin(tagkv *db, tagkv_txn *txn);
+
+/* The same, but TAGS_BUSY after `wait_ms`. For a thread that has other work to get on with. */
+tags_status tagkv_begin_within(tagkv *db, uint32_t wait_ms, tagkv_txn *txn);
 
 /*
  * Takes a snapshot: a transaction that reads one committed version throughout. It never waits, and
