@@ -41,8 +41,9 @@ static bool erase_all(const invocation *call, tagkv *owner, erasure *done)
     tagkv_stats stats;
     bool ok = succeeded(tagkv_get_stats(owner, &stats)) &&
               scope_from_options(&covered, call, owner, done->query->subject);
-    done->left_namespaces =
-        ok && stats.namespaces > 1 && option_value(call, &all_namespaces_option) == NULL;
+    done->is_for_tenant = principal_named_by(call) != NULL;
+    done->left_namespaces = ok && !done->is_for_tenant && stats.namespaces > 1 &&
+                            option_value(call, &all_namespaces_option) == NULL;
     tags_bytes ns;
     for (size_t at = 0; ok && scope_next(&covered, &at, &ns);) {
         ok = erase_in(call, owner, ns, done) ||

@@ -31,6 +31,7 @@ __attribute__((format(printf, 4, 5))) static void
 add_item(receipt *paper, const char *what, const char *path, const char *format, ...)
 {
     printer *to = paper->to;
+    path = paper->done->is_for_tenant ? NULL : path;
     char text[TAGKV_MAX_PATH + 512] = "";
     bool is_json = printer_is_json(to);
     size_t size = !is_json && path != NULL
@@ -83,6 +84,8 @@ static void write_heading(const receipt *paper)
     printer_time(to, "time", done->total.time_ms);
     if (printer_is_json(to)) {
         printer_truth(to, "key_destroyed", done->total.key_destroyed);
+    }
+    if (printer_is_json(to) && !done->is_for_tenant) {
         printer_number(to, "ledger_entry", done->total.ledger_entry);
     }
     printer_end_row(to);
@@ -120,7 +123,9 @@ static void add_reached(receipt *paper)
     if (done->total.key_destroyed) {
         add_item(paper, "key", paper->store.keyring, "the subject's key is destroyed");
     }
-    if (done->total.ledger_entry != 0) {
+    if (done->total.ledger_entry != 0 && done->is_for_tenant) {
+        add_item(paper, "ledger", NULL, "an entry keeps the subject out of every restore");
+    } else if (done->total.ledger_entry != 0) {
         add_item(paper, "ledger", paper->policy.ledger,
                  "entry %" PRIu64 " keeps the subject out of every restore",
                  done->total.ledger_entry);

@@ -10,6 +10,7 @@ typedef struct erasure {
     tagkv_receipt total;  /* of all its namespaces, with the latest time and ledger entry */
     buffer namespaces;    /* their names, with commas between them */
     bool was_known;       /* the subject, to one of them */
+    bool is_for_tenant;   /* who is not to learn of the owner's files, or of others' erasures */
     bool left_namespaces; /* the store has others */
 } erasure;
 
