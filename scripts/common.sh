@@ -9,13 +9,13 @@ jobs=$(nproc)
 build_packages=(
     build-essential cmake ninja-build pkg-config libxxhash-dev libssl-dev libjemalloc-dev libyajl-dev
     libunistring-dev libcmocka-dev libleveldb-dev libfuse3-dev fuse3
-    libcsv-dev libsnappy-dev libedit-dev
+    libcsv-dev libsnappy-dev libedit-dev libevent-dev
 )
 # shellcheck disable=SC2034 # the scripts use them
 {
     test_packages=(
         lmdb-utils rocksdb-tools jq wordnet-base e2fsprogs valgrind attr fio git procps xz-utils
-        file mandoc zsh
+        file mandoc zsh redis-server redis-tools python3-redis nutcracker openssl
     )
     fuzz_packages=(clang libclang-rt-dev)
     # With the optional peers, so that their benchmark drivers are checked too.

@@ -63,13 +63,13 @@ loan *loan_take(const char *path, bool read_only)
     return &current->lent;
 }
 
-bool loan_return(const void *store, tags_status *status)
+bool loan_return(const void *store, bool *must_sync)
 {
     if (current == NULL || (store != current->lent.store && store != current->lent.handle)) {
         return false;
     }
     loan *lent = &current->lent;
-    *status = lent->has_writer ? tags_sync(lent->store) : TAGS_OK;
+    *must_sync = lent->has_writer;
     lent->has_writer = --lent->holders > 0 && lent->has_writer;
     return true;
 }

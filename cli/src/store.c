@@ -39,7 +39,10 @@ tags_store *open_store(const invocation *call, bool read_only)
 bool close_store(tags_store *store, tags_status status)
 {
     bool worked = succeeded(status);
-    if (!loan_return(store, &status)) {
+    bool must_sync = false;
+    if (loan_return(store, &must_sync)) {
+        status = must_sync ? tags_sync(store) : TAGS_OK;
+    } else {
         status = worked ? tags_close(store) : tags_abandon(store);
     }
     return succeeded(status) && worked;

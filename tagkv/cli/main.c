@@ -3,8 +3,10 @@
 
 #include "cli/maintenance.h"
 #include "commands.h"
+#include "forward/caller.h"
 #include "privacy/options.h"
 #include "privacy/privacy_commands.h"
+#include "serve.h"
 
 const command_option null_option = {"null", '0', NULL,
                                     "list: end each key with a NUL, not a newline"};
@@ -137,35 +139,21 @@ int main(int argc, char **argv)
     init = init_with_policy();
     backup = backup_with_note();
     static const command *const commands[] = {
-        &put_command,
-        &get_command,
-        &del_command,
-        &list_command,
-        &load_command,
-        &dump_command,
-        &shell_command,
-        &ns_command,
-        &find_command,
-        &export_command,
-        &erase_command,
-        &amend_command,
-        &object_command,
-        &audit_command,
-        &grant_command,
-        &revoke_command,
-        &grants_command,
-        &secret_command,
-        &where_command,
-        &policy_command,
-        &stats,
-        &init,
-        &check_command,
-        &backup,
-        &restore_command,
-        &compact,
-        &salvage_command,
-        &rekey_command,
-        NULL,
+        &put_command,    &get_command,
+        &del_command,    &list_command,
+        &load_command,   &dump_command,
+        &shell_command,  &serve_command,
+        &ns_command,     &find_command,
+        &export_command, &erase_command,
+        &amend_command,  &object_command,
+        &audit_command,  &grant_command,
+        &revoke_command, &grants_command,
+        &secret_command, &where_command,
+        &policy_command, &stats,
+        &init,           &check_command,
+        &backup,         &restore_command,
+        &compact,        &salvage_command,
+        &rekey_command,  NULL,
     };
     static const application program = {
         .name = TAGKV_APPLICATION,
@@ -175,6 +163,7 @@ int main(int argc, char **argv)
             "0 for success; 1 for a missing key, a condition of put that does not\n"
             "hold, or damage that check, salvage or audit met; 2 for an error or a refusal.",
         .commands = commands,
+        .forward = forward_command,
         .check = tagkv_check_graph,
         .mend = tagkv_mend_graph,
         .stats = count_contents};

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/console.h"
 #include "cli/escape.h"
 #include "cli/maintenance.h"
 #include "cli/report.h"
@@ -15,7 +16,11 @@ const command_option unaudited_option = {"unaudited", 0, NULL,
 tags_status store_acquire(const invocation *call, store_access access, tagkv **owner)
 {
     tags_options options;
-    *owner = NULL;
+    const loan *lent = loan_take(call->store, access == STORE_READ);
+    *owner = lent != NULL ? lent->handle : NULL;
+    if (lent != NULL) {
+        return TAGS_OK;
+    }
     if (option_value(call, &unaudited_option) != NULL) {
         options = store_options(call);
         return access == STORE_READ ? tagkv_open_unaudited(call->store, &options, owner)
@@ -33,6 +38,10 @@ tags_status store_acquire(const invocation *call, store_access access, tagkv **o
 
 tags_status store_release(tagkv *owner, bool keep)
 {
+    bool must_sync = false;
+    if (loan_return(owner, &must_sync)) {
+        return must_sync ? tagkv_sync(owner) : TAGS_OK;
+    }
     return keep ? tagkv_close(owner) : tagkv_abandon(owner);
 }
 

@@ -18,6 +18,7 @@ bool workspace_open(workspace *work, store_access access)
 
 bool workspace_begin(workspace *work, store_access access)
 {
+    loan_note_writing(access != STORE_READ);
     return workspace_open(work, access) &&
            succeeded(access == STORE_READ ? tagkv_begin_read(work->owner, &work->origin)
                                           : tagkv_begin(work->owner, &work->origin));
@@ -111,6 +112,7 @@ bool workspace_end(workspace *work, bool commit)
     if (work->owner != NULL) {
         tagkv_abort(&work->origin);
     }
+    loan_note_writing(false);
     for (size_t at = 0; at < work->tenants.size; at += sizeof(tagkv *)) {
         tagkv *handle;
         memcpy(&handle, work->tenants.data + at, sizeof handle);

@@ -64,8 +64,8 @@ void print_flush(void);
 /* Takes the store at `path` if it is lent; otherwise NULL. */
 loan *loan_take(const char *path, bool read_only);
 
-/* False if `store`, the store or the handle, is not lent. Otherwise it syncs as closing would. */
-bool loan_return(const void *store, tags_status *status);
+/* False if `store`, the store or the handle, is not lent. Says if closing it would sync. */
+bool loan_return(const void *store, bool *must_sync);
 
 /* Says that a transaction which may wait for the user has begun or ended. */
 void loan_note_writing(bool is_writing);
