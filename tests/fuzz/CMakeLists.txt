@@ -19,3 +19,6 @@ target_link_libraries(fuzz_keyring PRIVATE tags ${TAGS_XXHASH})
 
 add_fuzzer(fuzz_load fuzz_load.c)
 target_link_libraries(fuzz_load PRIVATE tagkv-formats)
+
+add_fuzzer(fuzz_request fuzz_request.c)
+target_link_libraries(fuzz_request PRIVATE tagkv-protocol)
