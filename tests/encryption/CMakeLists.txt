@@ -27,6 +27,8 @@ foreach(topic rules listing batches groups sessions threads fs_rules fs_random)
     list(APPEND tests encrypted-${topic})
 endforeach()
 
+label_threaded(encryption-keyring encrypted-threads)
+
 if(IS_DIRECTORY /dev/shm) # they sync often, and test no disk
     set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT TMPDIR=/dev/shm)
 endif()

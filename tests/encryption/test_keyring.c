@@ -1,7 +1,10 @@
 /* Passphrases, and the keyring as a file: missing, foreign, damaged, out of date and rekeyed. */
 #include "fixture.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
+
+#define CROWD 2000
 
 static tags_status create(const char *path, const char *keyring)
 {
@@ -241,6 +244,49 @@ TEST(test_a_keyring_that_has_lost_its_name_takes_no_new_keys)
     tags_abort(group);
 }
 
+static tags_id crowd[CROWD];
+
+/* Each key comes from the file, since none has been read before. Counts what was wrong. */
+static void *read_the_crowd(void *wrong)
+{
+    for (size_t i = 0; i < CROWD; i++) {
+        tags_group *group = NULL;
+        tags_edge edge = {.label = numbered(0)};
+        *(size_t *)wrong += tags_begin_read(store, &group) != TAGS_OK ||
+                            tags_follow(group, crowd[i], &edge, 1) != TAGS_OK ||
+                            edge.bytes.size != i;
+        tags_abort(group);
+    }
+    return NULL;
+}
+
+TEST(test_readers_go_on_while_keys_are_made_destroyed_and_wrapped_anew)
+{
+    tags_group *group = begin();
+    for (size_t i = 0; i < CROWD; i++) {
+        crowd[i] = new_snode(group, TAGS_DEFAULT_MODE);
+        put(group, crowd[i], numbered(0), noise(i, i));
+    }
+    OK(tags_commit(group));
+    reopen(RELAXED);
+    pthread_t threads[2];
+    size_t wrong[COUNT(threads)] = {0};
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        assert_int_equal(pthread_create(&threads[i], NULL, read_the_crowd, &wrong[i]), 0);
+    }
+    for (int round = 0; round < 4; round++) {
+        add_alice();
+        drop_subject("alice");
+        OK(tags_rekey(store, text(PASSPHRASE)));
+        tags_status status = tags_sync(store);
+        assert_true(status == TAGS_OK || status == TAGS_PENDING);
+    }
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(wrong[i], 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -255,6 +301,7 @@ int main(int argc, char **argv)
         ENCRYPTED_CASE(test_rekey_overwrites_all_that_the_old_passphrase_opened),
         ENCRYPTED_CASE(test_a_copy_that_is_open_during_a_rekey_is_told_so),
         ENCRYPTED_CASE(test_a_keyring_that_has_lost_its_name_takes_no_new_keys),
+        ENCRYPTED_CASE(test_readers_go_on_while_keys_are_made_destroyed_and_wrapped_anew),
     };
     return RUN_CASES(cases, argc, argv);
 }
