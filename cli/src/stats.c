@@ -23,6 +23,7 @@ static void print_stats(const stats_row *own_rows, const tags_stats *stats, bool
     print("%s", json ? "{" : "");
     print_rows(own_rows, MAX_STATS_ROWS, json);
     print_rows(rows, sizeof rows / sizeof *rows, json);
+    print(json ? "\"%s\":%s," : "%-15s %s\n", "encrypted", stats->encrypted ? "true" : "false");
     print(json ? "\"%s\":%s}\n" : "%-15s %s\n", "needs_recovery",
           stats->needs_recovery ? "true" : "false");
 }

@@ -95,6 +95,8 @@ test_a_backup_can_encrypt_a_plain_store() {
     erased the-
     reads store --passphrase-file pass --keyring ring
     run 0 check store --passphrase-file pass --keyring ring
+    run 0 stats store --json --passphrase-file pass --keyring ring
+    grep -qF '"encrypted":true' out || fail "printed '$(<out)'"
 }
 
 test_a_link_to_the_store_finds_its_keyring() {
