@@ -1,10 +1,10 @@
 add_library(power-simulator OBJECT
-            cache.c calls.c coroutine.c cuts.c disk.c driver.c ledger.c main.c secrets.c tally.c
-            threads.c trial.c graph_edits.c graph_model.c graph_workload.c)
+            cache.c calls.c coroutine.c cuts.c disk.c driver.c ledger.c main.c names.c secrets.c
+            tally.c threads.c trial.c graph_edits.c graph_model.c graph_workload.c)
 target_include_directories(power-simulator PRIVATE ${TAGS_XXHASH_INCLUDE})
 target_link_libraries(power-simulator PUBLIC tags)
 
-foreach(source calls.c threads.c)
+foreach(source calls.c names.c threads.c)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(STRINGS ${source} lines REGEX "^WRAP\\(")
     list(TRANSFORM lines REPLACE "^WRAP\\([^,]*, ([a-z0-9_]+),.*" "-Wl,--wrap=\\1")

@@ -20,8 +20,8 @@ struct observer {
 
 void calls_start(const struct folder_image *folder, const struct observer *observer);
 
-/* The number in cache.h of the file that has this path, or MAX_FILES. */
-size_t calls_find(const char *path);
+/* Tells the observer. */
+void calls_moment(const char *event);
 
 /* Has the nth sync from now fail, and leave its pages marked as clean, as Linux does. */
 void calls_fail_sync(size_t nth);

@@ -2,6 +2,7 @@
 
 #include "cache.h"
 #include "calls.h"
+#include "names.h"
 
 #undef KIB
 #undef MIB
@@ -73,7 +74,7 @@ static void count_slot(const uint8_t *master, uint64_t number, struct key_counts
 
 struct key_counts keys_survey(const char *passphrase, bool durable)
 {
-    keyring = cache_disk(calls_find(STORE_PATH ".keys"));
+    keyring = cache_disk(names_find(STORE_PATH ".keys"));
     durable_only = durable;
     const struct keyring_header *header = page_at(0);
     struct keyring_secrets secrets = {0};
