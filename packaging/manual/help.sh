@@ -14,8 +14,9 @@ overview=$("${run[@]}" --help)
 declare -A help summary
 commands=()
 
-# Between a command and its summary lies its synopsis, in which no word starts with a small letter.
-command_row='^  ([a-z][a-z-]*) +(([^a-z ][^ ]* +)*)([a-z].*)$'
+# Between a command and its summary lies its synopsis, where only a list such as a|b starts with
+# a small letter.
+command_row='^  ([a-z][a-z-]*) +(([^a-z ][^ ]* +|[^ ]+\|[^ ]+ +)*)([a-z].*)$'
 while IFS= read -r line && [[ $line != Options* ]]; do
     if [[ $line =~ $command_row ]]; then
         commands+=("${BASH_REMATCH[1]}")
