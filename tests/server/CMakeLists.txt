@@ -13,3 +13,4 @@ foreach(topic ${topics})
     set_tests_properties(server-${topic} PROPERTIES TIMEOUT 300 ENVIRONMENT
                          "TAGKV=$<TARGET_FILE:tagkv-cli>;SYNC_GATE=$<TARGET_FILE:sync-gate>")
 endforeach()
+label_threaded(server-commands server-privacy)
