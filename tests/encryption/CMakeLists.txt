@@ -11,6 +11,11 @@ foreach(topic secrecy keyring copies forgery)
     list(APPEND tests encryption-${topic})
 endforeach()
 
+add_executable(test_encryption_full test_full.c)
+target_link_libraries(test_encryption_full PRIVATE encryption-fixture)
+add_test(NAME encryption-full COMMAND test_encryption_full)
+set_tests_properties(encryption-full PROPERTIES SKIP_RETURN_CODE 77)
+
 add_executable(test_encryption_failures test_failures.c ../inject.c)
 target_link_libraries(test_encryption_failures PRIVATE encryption-fixture)
 get_target_property(wraps test_failures LINK_OPTIONS)

@@ -91,7 +91,7 @@ static void drop_top(struct arena *arena)
 
 void arena_rewind(struct arena *arena, uint64_t height)
 {
-    while (arena->height > height) {
+    while (arena->height > height && arena->top != NULL) {
         struct arena_block *block = arena->top;
         size_t kept = height > block->base ? height - block->base : 0;
         explicit_bzero(block->bytes + kept, block->used - kept);
