@@ -299,3 +299,8 @@ WRAP(int, getentropy, void *buffer, size_t size)
     }
     return 0;
 }
+
+WRAP(int, RAND_priv_bytes, unsigned char *buffer, int size)
+{
+    return wrapped_getentropy(buffer, (size_t)size) == 0;
+}

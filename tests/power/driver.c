@@ -107,7 +107,7 @@ static void recover_with_decay(const struct life *life, const struct commit *com
     tags_options options = options_for(life);
     tags_store *store = NULL;
     MUST(workload->open(STORE_PATH, &options, &store));
-    MUST(workload->close(store));
+    (void)WORKED(workload->close(store)); /* a full disk may keep it from logging */
     if (*byte == decayed) {
         cache_write(STORE_FILE, offset, &sound, 1);
     }
@@ -176,7 +176,7 @@ static void live(const struct life *life, const struct folder_image *folder,
 {
     trial_note("opened in %s mode for %zu steps", life->relaxed ? "relaxed" : "durable",
                life->steps);
-    threads_reset();
+    threads_reset(life->depth + 1);
     calls_start(folder, &observer);
     ledger_start(workload, promises, life->relaxed, cuts_offer);
     cuts_start(life->depth < DEEPEST ? life->cuts : 0);

@@ -255,6 +255,14 @@ static void acknowledge(const struct request *request, bool erased)
     moment("return");
 }
 
+void ledger_conclude_synced(const struct commit *commit, tags_status status, bool erased)
+{
+    ledger_conclude(commit, status);
+    if (status == TAGS_OK) {
+        acknowledge(&(struct request){promises.returned, doomed}, erased);
+    }
+}
+
 void ledger_sync(tags_store *store, bool readers_are_open)
 {
     struct request request = {promises.returned, doomed};

@@ -46,6 +46,9 @@ secret ledger_next_secret(void);
 const struct commit *ledger_propose(const void *state);
 void ledger_conclude(const struct commit *commit, tags_status status);
 
+/* The same for a call that, if it works, has made all durable and perhaps erased too. */
+void ledger_conclude_synced(const struct commit *commit, tags_status status, bool erased);
+
 /* The secrets from `first` up to `end` were in a group that has been aborted. */
 void ledger_aborted(secret first, secret end);
 

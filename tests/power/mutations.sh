@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The faults that mutate.sh puts into libtags/src, as: fault NAME FILE OLD NEW.
+# The faults that mutate.sh puts into libtags/src or tagkv/src, as: fault NAME FILE OLD NEW.
 # A rare_fault takes thousands of images to catch.
 
 # ---- Each sync, left out ----
@@ -161,3 +161,20 @@ fault keyring-destruction-ahead-of-the-sync commit/upkeep.c \
     'TRY(reaper_gather(&upkeep->reaper, flusher)); TRY(reaper_destroy(&upkeep->reaper));'
 rare_fault keyring-destruction-ignores-readers commit/upkeep.c ' || upkeep->reaper.held_back' ''
 rare_fault keyring-every-deletion-dooms graph/snode.c '(place.mode & TAGS_SECURE) != 0 &&' ''
+
+# ---- Personal data. CI spares itself the second build of tagkv that these take. ----
+
+# shellcheck disable=SC2034 # mutate.sh reads them
+part=tagkv workload=privacy
+rare_fault privacy-sync-of-a-strict-log audit/log.c 'is_strict(db) && db->shared->relaxed ?' 'false ?'
+rare_fault privacy-batched-log-is-late keeper.c 'flushed = audit_flush(owner);' 'flushed = TAGS_FULL;'
+rare_fault privacy-sync-before-the-ledger records/erase.c 'TRY(tags_flush(txn->db->store));' ''
+rare_fault privacy-receipt-before-zeroing records/erase.c \
+    $'TRY(tags_sync(db->store));\n    TRY(audit_flush' 'TRY(audit_flush'
+rare_fault privacy-ledger-lacks-the-entry office/ledger.c 'put(&ledger, *number, erasure)' \
+    'put(&ledger, *number, NULL)'
+rare_fault privacy-erasure-is-not-resumed database.c 'leavers, needs->has_records)' 'leavers, 0)'
+rare_fault privacy-leaver-can-be-read records/erase.c \
+    'return tags_set_mode(annex.group, link.dest, LEAVING_MODE);' 'return TAGS_OK;'
+rare_fault privacy-expiry-is-not-awaited records/expire.c \
+    'tick == NO_TICK ? TAGS_OK : keeper_expect' 'true ? TAGS_OK : keeper_expect'

@@ -202,3 +202,11 @@ WRAP(int, stat, const char *path, struct stat *status)
     describe(file, status);
     return result;
 }
+
+WRAP(int, access, const char *path, int mode)
+{
+    if (!is_simulated(path)) {
+        return real_access(path, mode);
+    }
+    return names_find(path) != MAX_FILES ? 0 : refuse(ENOENT);
+}

@@ -4,10 +4,17 @@
 
 #define FIRST_BYTE 0xf5
 
-/* The high half checks the number, so that a tear between two markers does not make a third. */
+_Static_assert(MAX_SECRETS == 1 << 14, "a marker has two digits of seven bits");
+
+/*
+ * The high half checks the number, so that a tear between two markers does not make a third.
+ * Every byte has its top bit set, so that a marker may be part of a text.
+ */
 static uint64_t marker_of(secret number)
 {
-    return FIRST_BYTE | 0xc700 | (uint64_t)number << 16 | (uint64_t)(number * 0x9e3779b1U) << 32;
+    uint64_t digits = (number & 0x7fU) | (number >> 7U) << 8;
+    uint64_t check = (uint32_t)(number * 0x9e3779b1U);
+    return FIRST_BYTE | 0xc700 | digits << 16 | check << 32 | UINT64_C(0x8080808080808080);
 }
 
 void secrets_add_all(struct secrets *set, const struct secrets *more)
@@ -35,8 +42,8 @@ static uint64_t word_at(const uint8_t *bytes)
 
 static secret secret_at(const uint8_t *bytes)
 {
-    secret number = (secret)(word_at(bytes) >> 16);
-    return number < MAX_SECRETS && word_at(bytes) == marker_of(number) ? number : 0;
+    secret number = (secret)((bytes[2] & 0x7f) | (bytes[3] & 0x7f) << 7);
+    return word_at(bytes) == marker_of(number) ? number : 0;
 }
 
 secret secret_read(const void *bytes, size_t size)

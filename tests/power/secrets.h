@@ -23,6 +23,11 @@ static inline void secrets_add(struct secrets *set, secret number)
     set->words[number / 64] |= UINT64_C(1) << number % 64;
 }
 
+static inline void secrets_remove(struct secrets *set, secret number)
+{
+    set->words[number / 64] &= ~(UINT64_C(1) << number % 64);
+}
+
 static inline bool secrets_have(const struct secrets *set, secret number)
 {
     return (set->words[number / 64] >> number % 64 & 1) != 0;

@@ -11,6 +11,7 @@
 
 #define MAX_THREADS 8
 #define MAX_HELD 32
+#define DAY_US UINT64_C(86400000000)
 #define NEVER UINT64_MAX
 #define LONGEST_LIFE_US UINT64_C(3600000000)
 
@@ -30,10 +31,12 @@ static struct thread *running = threads;
 static const pthread_mutex_t *held[MAX_HELD];
 static size_t held_count;
 static uint64_t now_us;
+static uint64_t midnight_us; /* what CLOCK_REALTIME adds to that */
 static size_t switch_odds;
 
-void threads_reset(void)
+void threads_reset(uint64_t day)
 {
+    midnight_us = day * DAY_US;
     now_us = 0;
     running->due_us = 0;
     switch_odds = (size_t)1 << random_below(6);
@@ -212,7 +215,7 @@ WRAP(int, pthread_mutex_lock, pthread_mutex_t *mutex)
 
 WRAP(int, pthread_mutex_timedlock, pthread_mutex_t *mutex, const struct timespec *due)
 {
-    return lock_until(mutex, microseconds_of(due));
+    return lock_until(mutex, microseconds_of(due) - midnight_us);
 }
 
 WRAP(int, pthread_mutex_unlock, pthread_mutex_t *mutex)
@@ -256,8 +259,9 @@ WRAP(int, pthread_cond_broadcast, pthread_cond_t *condition)
 
 WRAP(int, clock_gettime, clockid_t clock, struct timespec *time)
 {
-    (void)clock;
-    *time = (struct timespec){(time_t)(now_us / 1000000), (long)(now_us % 1000000 * 1000)};
+    bool is_calendar = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
+    uint64_t us = now_us + (is_calendar ? midnight_us : 0);
+    *time = (struct timespec){(time_t)(us / 1000000), (long)(us % 1000000 * 1000)};
     return 0;
 }
 

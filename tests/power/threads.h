@@ -8,8 +8,11 @@
 
 #include <stdint.h>
 
-/* Restarts the clock and draws how often threads switch. Only the first thread may exist. */
-void threads_reset(void);
+/*
+ * Restarts the clock, on that day of the calendar, and draws how often threads switch. Only the
+ * first thread may exist.
+ */
+void threads_reset(uint64_t day);
 
 void threads_sleep(uint64_t microseconds);
 

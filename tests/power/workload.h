@@ -44,5 +44,6 @@ extern const struct workload keys_workload;
 extern const struct workload fs_workload;
 extern const struct workload tenants_workload;
 extern const struct workload order_workload;
+extern const struct workload privacy_workload;
 
 #endif
