@@ -94,7 +94,8 @@ struct stored_card {
 struct stored_record {
     uint64_t expires_ms;
     uint32_t value_size;
-    uint16_t subject_size;
+    uint8_t subject_size; /* without the NUL */
+    uint8_t grain;        /* of the tick that it is filed under; see records/timeline.h */
     uint16_t terms_size;
 };
 

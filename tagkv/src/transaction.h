@@ -36,6 +36,13 @@ static inline tags_status txn_check_writing(const tagkv_txn *txn)
                                   : tags_fail(TAGS_DENIED, "a snapshot cannot make changes");
 }
 
+/* The time of the latest call that passed the gate; in a writing transaction, of the first. */
+static inline uint64_t txn_time(tagkv_txn *txn)
+{
+    uint64_t time_ms = outermost_of(txn)->time_ms;
+    return time_ms != 0 ? time_ms : tagkv_txn_time(txn);
+}
+
 /* tagkv_begin for tagkv's own work, which a handle that refuses its user's writes may still do. */
 tags_status txn_begin_with(tagkv *db, tags_status (*begin)(tags_store *, tags_group **),
                            tagkv_txn *txn);

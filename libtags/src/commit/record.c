@@ -52,11 +52,25 @@ uint64_t record_bound(const struct pager *pager, const struct spans *spans)
     return (HEAD_WORDS + spans->count + edits * DELTA_MAX_WORDS) * sizeof(uint64_t);
 }
 
+static void prefetch_edited(const struct pager *pager, uint64_t from)
+{
+    struct burst burst;
+    burst.count = 0;
+    for (uint64_t stamp = from; stamp < min_u64(from + BURST, pager->undo.head); stamp++) {
+        burst_add(&burst,
+                  pager_edited(pager, *undo_target(&pager->undo, stamp) >> DELTA_LINE_SHIFT));
+    }
+    burst_fire(&burst);
+}
+
 uint64_t record_size(const struct pager *pager, const struct spans *spans)
 {
     uint64_t words = HEAD_WORDS + spans->count;
     for (uint64_t stamp = pager->group_start; stamp < pager->undo.head; stamp++) {
         struct delta delta;
+        if ((stamp - pager->group_start) % BURST == 0) {
+            prefetch_edited(pager, stamp + BURST);
+        }
         if (find_delta(pager, stamp, &delta)) {
             words += delta_words(&delta.head);
         }
@@ -104,17 +118,6 @@ static uint64_t seal(struct record *record, struct journal_mark *mark)
     record->checksum = record_checksum(record, mark->chain);
     record_pass(record, mark);
     return size_of(record);
-}
-
-static void prefetch_edited(const struct pager *pager, uint64_t from)
-{
-    struct burst burst;
-    burst.count = 0;
-    for (uint64_t stamp = from; stamp < min_u64(from + BURST, pager->undo.head); stamp++) {
-        burst_add(&burst,
-                  pager_edited(pager, *undo_target(&pager->undo, stamp) >> DELTA_LINE_SHIFT));
-    }
-    burst_fire(&burst);
 }
 
 uint64_t record_commit(const struct pager *pager, const struct spans *spans, uint64_t heap_chunks,

@@ -6,6 +6,7 @@
 #include "base/inline.h"
 #include "base/prefetch.h"
 #include "graph/edge.h"
+#include "graph/registry.h"
 #include "heap/chunks.h"
 
 #define WINDOW BURST
@@ -106,13 +107,67 @@ static void describe_briefly(tags_group *group, const struct node *holder, tags_
     edge_describe(group, holder, holder->role == ROLE_LEAF && holder->size <= PAGE_BYTES, edge);
 }
 
-/* Finds a source's table, which is none if the source is shut. */
-static tags_status open_table(tags_group *group, tags_id source, struct place *place,
-                              uint64_t *table)
+/* Starts to fetch the s-nodes of a window's sources, and gives their lines or zeroes. */
+static void locate_sources(tags_group *group, const tags_id *sources, size_t width, uint64_t *lines)
 {
-    tags_status status = resolve_vertex(group, source, TAGS_READ, place);
-    *table = status == TAGS_OK ? vertex_table(group->view, place->line) : 0;
-    return status == TAGS_DENIED || status == TAGS_ERASED ? TAGS_OK : status;
+    if (width <= 1 || group->session != NULL) {
+        memset(lines, 0, width * sizeof *lines);
+        return;
+    }
+    struct registry_root root = registry_read(group->view, ROOT_SNODES);
+    struct burst burst;
+    burst.count = 0;
+    for (size_t i = 0; i < width; i++) {
+        uint32_t number = snode_in(sources[i].address);
+        bool repeats = i > 0 && number == snode_in(sources[i - 1].address);
+        lines[i] = repeats ? 0 : registry_line_in(group->view, &root, number);
+        burst_add(&burst, pager_locate(group->view, lines[i]));
+    }
+    burst_fire(&burst);
+}
+
+/* `line` is what locate_sources gave. */
+static tags_status open_source(tags_group *group, tags_id source, uint64_t line, unsigned access,
+                               struct place *place, uint64_t *table)
+{
+    if (line != 0) {
+        recall_snode(group, snode_in(source.address), line);
+    }
+    *table = 0;
+    TRY(resolve_vertex(group, source, access, place));
+    *table = vertex_table(group->view, place->line);
+    return TAGS_OK;
+}
+
+typedef void finisher(tags_group *group, const struct place *source, struct lookup *lookup,
+                      tags_edge *edge);
+
+/* For nodes of any mix of sizes. There is a place for each lookup, or with `step` 0 one for all. */
+static ALWAYS_INLINE void finish_all(tags_group *group, const struct place *places, size_t step,
+                                     struct lookup *lookups, tags_edge *edges, size_t width,
+                                     finisher *finish)
+{
+    uint64_t candidates[WINDOW];
+    prefetch_buckets(group, lookups, width);
+    size_t found = advance_all(group, lookups, width, candidates);
+    nodes_prefetch_heads(group->view, candidates, found);
+    for (size_t i = 0, loaded = 0; i < width; i++) {
+        if (lookups[i].candidate != 0) {
+            nodes_prefetch_bodies(group->view, candidates, found, loaded++);
+        }
+        finish(group, &places[i * step], &lookups[i], &edges[i]);
+    }
+}
+
+static void finish_by_label(tags_group *group, const struct place *source, struct lookup *lookup,
+                            tags_edge *edge)
+{
+    struct node holder;
+    if (lookup_finish(group, source, lookup, &holder)) {
+        describe_briefly(group, &holder, edge);
+    } else {
+        describe_missing(edge);
+    }
 }
 
 tags_status tags_follow_each(tags_group *group, const tags_id *sources, tags_edge *edges,
@@ -121,25 +176,18 @@ tags_status tags_follow_each(tags_group *group, const tags_id *sources, tags_edg
     TRY(group_enter(group, false));
     struct place places[WINDOW];
     struct lookup lookups[WINDOW];
-    uint64_t candidates[WINDOW];
+    uint64_t lines[WINDOW];
     for (size_t first = 0; first < count; first += WINDOW) {
         size_t width = min_u64(count - first, WINDOW);
+        locate_sources(group, sources + first, width, lines);
         for (size_t i = 0; i < width; i++) {
             uint64_t table = 0;
-            TRY(open_table(group, sources[first + i], &places[i], &table));
+            tags_status status =
+                open_source(group, sources[first + i], lines[i], TAGS_READ, &places[i], &table);
+            TRY(status == TAGS_DENIED || status == TAGS_ERASED ? TAGS_OK : status);
             TRY(lookup_start(group, table, &edges[first + i].label, &lookups[i]));
         }
-        prefetch_buckets(group, lookups, width);
-        advance_together(group, lookups, width, candidates);
-        for (size_t i = 0; i < width; i++) {
-            struct node holder;
-            tags_edge *edge = &edges[first + i];
-            if (lookup_finish(group, &places[i], &lookups[i], &holder)) {
-                describe_briefly(group, &holder, edge);
-            } else {
-                describe_missing(edge);
-            }
-        }
+        finish_all(group, places, 1, lookups, edges + first, width, finish_by_label);
     }
     return group->view->status;
 }
@@ -168,26 +216,17 @@ static void finish_by_rank(tags_group *group, const struct place *source, struct
 tags_status tags_follow_ranks(tags_group *group, tags_id source, tags_edge *edges, size_t count)
 {
     struct place place;
+    uint64_t table = 0;
     TRY(group_enter(group, false));
-    TRY(resolve_vertex(group, source, TAGS_READ, &place));
-    uint64_t table = vertex_table(group->view, place.line);
+    TRY(open_source(group, source, 0, TAGS_READ, &place, &table));
     struct lookup lookups[WINDOW];
-    uint64_t candidates[WINDOW];
     for (size_t first = 0; first < count; first += WINDOW) {
         size_t width = min_u64(count - first, WINDOW);
         for (size_t i = 0; i < width; i++) {
             uint64_t hash = edges[first + i].rank << RANK_SHIFT >> (64 - TABLE_HASH_BITS);
             table_probe(group->view, table, hash, &lookups[i].probe);
         }
-        prefetch_buckets(group, lookups, width);
-        size_t found = advance_all(group, lookups, width, candidates);
-        nodes_prefetch_heads(group->view, candidates, found);
-        for (size_t i = 0, loaded = 0; i < width; i++) {
-            if (lookups[i].candidate != 0) {
-                nodes_prefetch_bodies(group->view, candidates, found, loaded++);
-            }
-            finish_by_rank(group, &place, &lookups[i], &edges[first + i]);
-        }
+        finish_all(group, &place, 0, lookups, edges + first, width, finish_by_rank);
     }
     return group->view->status;
 }
@@ -228,13 +267,17 @@ static tags_status start_window(tags_group *group, const struct sources *sources
     uint64_t table = sources->each == NULL ? vertex_table(group->view, sources->only.line) : 0;
     window->changes = changes + first;
     window->width = min_u64(end - first, WINDOW);
+    uint64_t lines[WINDOW];
+    if (sources->each != NULL) {
+        locate_sources(group, sources->each + first, window->width, lines);
+    }
     for (size_t i = 0; i < window->width; i++) {
         const tags_change *change = &window->changes[i];
         window->sources[i] = &sources->only;
         if (sources->each != NULL) {
-            TRY(resolve_vertex(group, sources->each[first + i], TAGS_WRITE, &window->places[i]));
+            TRY(open_source(group, sources->each[first + i], lines[i], TAGS_WRITE,
+                            &window->places[i], &table));
             window->sources[i] = &window->places[i];
-            table = vertex_table(group->view, window->places[i].line);
         }
         TRY(change->remove ? TAGS_OK : check_bytes(change->bytes));
         TRY(lookup_start(group, table, &change->label, &window->lookups[i]));

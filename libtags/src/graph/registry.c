@@ -2,15 +2,26 @@
 
 #include "heap/array.h"
 
-uint64_t registry_line(struct view *view, enum root_line registry, uint64_t number)
+struct registry_root registry_read(struct view *view, enum root_line registry)
 {
     struct registry_root root;
     pager_read(view, registry, &root);
     if (root.highest > device_size(view->pager->device) / LINE_BYTES) {
         view_damaged(view, "size of a registry", registry * LINE_BYTES);
-        return 0;
+        root.highest = 0;
     }
-    return number - 1 < root.highest ? array_line(view, root.array, number - 1) : 0;
+    return root;
+}
+
+uint64_t registry_line_in(struct view *view, const struct registry_root *root, uint64_t number)
+{
+    return number - 1 < root->highest ? array_line(view, root->array, number - 1) : 0;
+}
+
+uint64_t registry_line(struct view *view, enum root_line registry, uint64_t number)
+{
+    struct registry_root root = registry_read(view, registry);
+    return registry_line_in(view, &root, number);
 }
 
 uint64_t registry_count(struct view *view, enum root_line registry)

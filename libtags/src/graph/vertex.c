@@ -5,21 +5,27 @@
 
 #include <string.h>
 
+bool recall_snode(tags_group *group, uint32_t number, uint64_t line)
+{
+    struct vertex vertex = line == 0 ? (struct vertex){0} : vertex_read(group->view, line);
+    if (vertex.generation == 0) {
+        return false;
+    }
+    uint64_t key = group->view->workspace == NULL ? 0 : keys_of(group->view, number);
+    if (group->view->status != TAGS_OK) {
+        return false;
+    }
+    group->recent->snode =
+        (struct place){snode_id(number, vertex.generation), line, line, number, vertex.mode, key};
+    return true;
+}
+
 bool place_of_snode(tags_group *group, uint32_t number, struct place *place)
 {
-    struct place *recent = &group->recent->snode;
-    if (recent->line == 0 || recent->snode != number) {
-        uint64_t line = registry_line(group->view, ROOT_SNODES, number);
-        struct vertex vertex = line == 0 ? (struct vertex){0} : vertex_read(group->view, line);
-        if (vertex.generation == 0) {
-            return false;
-        }
-        uint64_t key = group->view->workspace == NULL ? 0 : keys_of(group->view, number);
-        if (group->view->status != TAGS_OK) {
-            return false;
-        }
-        *recent = (struct place){
-            snode_id(number, vertex.generation), line, line, number, vertex.mode, key};
+    const struct place *recent = &group->recent->snode;
+    if ((recent->line == 0 || recent->snode != number) &&
+        !recall_snode(group, number, registry_line(group->view, ROOT_SNODES, number))) {
+        return false;
     }
     *place = *recent;
     return true;

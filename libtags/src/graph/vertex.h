@@ -56,6 +56,9 @@ static inline struct vertex *vertex_edit(struct view *view, uint64_t line)
 /* Finds an s-node by number alone. Returns false if there is none. */
 bool place_of_snode(tags_group *group, uint32_t number, struct place *place);
 
+/* Reads an s-node whose line is known, so that the next call which names it need not. */
+bool recall_snode(tags_group *group, uint32_t number, uint64_t line);
+
 /* Whether the s-node and the session allow all of `access`. */
 tags_status check_access(const tags_group *group, const struct place *place, unsigned access);
 

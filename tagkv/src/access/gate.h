@@ -22,6 +22,9 @@ static inline tags_status gate_pass(tagkv_txn *txn, unsigned operations, tagkv_a
                                     struct permit *permit)
 {
     *permit = (struct permit){.manages = true};
+    if (!txn_is_writing(txn)) {
+        origin_of(txn)->time_ms = 0; /* a snapshot looks at the clock again for each call */
+    }
     return txn->db->actor == NULL ? TAGS_OK : gate_ask(txn, operations, action, permit);
 }
 

@@ -77,7 +77,9 @@ static tags_status check_record(const struct annex *annex, const struct card *ca
     TRY(require(terms.size == 0, "a record's terms are malformed"));
     return record->expires_ms == TAGKV_NEVER
                ? TAGS_OK
-               : check_filing(annex, annex_label(annex, TICK_LABEL(tick_of(record->expires_ms))),
+               : check_filing(annex,
+                              annex_label(annex, TICK_LABEL(tick_at_grain(record->expires_ms,
+                                                                          entry->grain))),
                               entry, expected);
 }
 

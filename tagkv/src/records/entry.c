@@ -1,6 +1,7 @@
 #include "entry.h"
 
 #include "../text.h"
+#include "timeline.h"
 
 tags_status entry_decode(tags_id subject, const tags_edge *edge, struct entry *entry)
 {
@@ -11,12 +12,14 @@ tags_status entry_decode(tags_id subject, const tags_edge *edge, struct entry *e
     memcpy(&head, edge->bytes.data, sizeof head);
     const char *name = (const char *)edge->bytes.data + sizeof head;
     size_t inside = head.value_size > MOST_INLINE_VALUE ? 0 : head.value_size;
-    if (edge->bytes.size != sizeof head + head.subject_size + head.terms_size + inside ||
-        head.subject_size > TEXT_BYTES || head.terms_size > MOST_TERMS_BYTES ||
-        (head.subject_size > 0 && !text_is_closed(name, head.subject_size))) {
+    size_t name_size = head.subject_size + (size_t)(head.subject_size > 0);
+    if (edge->bytes.size != sizeof head + name_size + head.terms_size + inside ||
+        head.grain > COARSEST_GRAIN || head.terms_size > MOST_TERMS_BYTES ||
+        (name_size > 0 && !text_is_closed(name, name_size))) {
         return malformed("a record");
     }
-    const char *terms = name + head.subject_size;
+    const char *terms = name + name_size;
+    entry->grain = head.grain;
     entry->state = ENTRY_RECORD;
     entry->holder = subject;
     entry->record = (tagkv_record){
@@ -39,10 +42,11 @@ tags_bytes entry_encode(const struct entry *entry, void *room)
     struct stored_record head = {
         .expires_ms = record->expires_ms,
         .value_size = (uint32_t)record->value.size,
-        .subject_size = (uint16_t)(record->subject == NULL ? 0 : strlen(record->subject) + 1),
+        .subject_size = (uint8_t)(record->subject == NULL ? 0 : strlen(record->subject)),
+        .grain = (uint8_t)entry->grain,
         .terms_size = (uint16_t)record->terms.size};
     char *end = append(room, &head, sizeof head);
-    end = append(end, record->subject, head.subject_size);
+    end = append(end, record->subject, head.subject_size + (size_t)(head.subject_size > 0));
     end = append(end, record->terms.data, head.terms_size);
     end = append(end, record->value.data, is_apart(entry) ? 0 : head.value_size);
     return (tags_bytes){room, (size_t)(end - (char *)room)};

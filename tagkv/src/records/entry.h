@@ -19,6 +19,7 @@ struct entry {
     enum entry_state state;
     tags_veil veil; /* unless absent or plain */
     tags_id holder; /* the subject; or a plain pair's leaf */
+    unsigned grain; /* of a record that expires */
     /* The value's `data` is NULL until it is loaded. So is the size of a plain one 0. */
     tagkv_record record;
 };
@@ -31,8 +32,8 @@ static inline bool is_apart(const struct entry *entry)
 static inline bool is_live(tagkv_txn *txn, const struct entry *entry)
 {
     return entry->state == ENTRY_PLAIN ||
-           (entry->state == ENTRY_RECORD && (entry->record.expires_ms == TAGKV_NEVER ||
-                                             entry->record.expires_ms > tagkv_txn_time(txn)));
+           (entry->state == ENTRY_RECORD &&
+            (entry->record.expires_ms == TAGKV_NEVER || entry->record.expires_ms > txn_time(txn)));
 }
 
 /* Takes edges that have been looked up or listed, with or without their bytes. */

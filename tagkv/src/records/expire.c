@@ -13,26 +13,46 @@ enum {
     RECORDS_FOR_A_NAMESPACE = 64 /* what a visit counts as, if it removes fewer */
 };
 
-/* Finds the first tick that has a heading, and clears the bits that have outlasted theirs. */
-static tags_status first_tick(const struct annex *annex, bool tidy, uint64_t *tick)
+/* Lowers *due_ms to the earliest expiry under a tick that has begun. */
+static tags_status earliest_under(const struct annex *annex, tags_id heading, uint64_t now,
+                                  uint64_t *due_ms)
 {
-    for (uint64_t from = 0;; from = *tick + 1) {
-        tags_id heading;
-        TRY(timeline_next(annex, from, tick));
-        if (*tick == NO_TICK) {
-            return TAGS_OK;
+    tags_cursor cursor = {0};
+    for (size_t seen = 0; !cursor.done && seen <= 2 * MOST_EARLY; seen += ENTRY_WINDOW) {
+        tags_edge edges[ENTRY_WINDOW];
+        struct entry entries[ENTRY_WINDOW];
+        size_t count = 0;
+        TRY(tags_list_edges(annex->group, heading, &cursor, true, edges, ENTRY_WINDOW, &count));
+        TRY(entries_resolve(annex, edges, entries, count));
+        for (size_t i = 0; i < count; i++) {
+            *due_ms =
+                entries[i].record.expires_ms < *due_ms ? entries[i].record.expires_ms : *due_ms;
         }
-        TRY(heading_open(annex, annex->id, annex_label(annex, TICK_LABEL(*tick)), false, &heading));
-        if (is_id(heading)) {
-            return TAGS_OK;
-        }
-        TRY(tidy ? timeline_unmark(annex, *tick) : TAGS_OK);
     }
+    *due_ms = cursor.done || *due_ms < now ? *due_ms : now; /* so many are of this very tick */
+    return TAGS_OK;
 }
 
-static tags_status expect_next(tagkv_txn *txn, uint64_t tick)
+/* Finds when a round is next needed, which is now if a bit has outlasted its heading. */
+static tags_status next_due(const struct annex *annex, uint64_t now, bool tidy, uint64_t *due_ms)
 {
-    return tick == NO_TICK ? TAGS_OK : keeper_expect(txn->db, tick * TICK_MS);
+    uint64_t tick = NO_TICK;
+    *due_ms = TAGKV_NEVER;
+    TRY(timeline_next(annex, 0, &tick));
+    while (tick <= tick_of(now) && *due_ms > now) {
+        tags_id heading;
+        TRY(heading_open(annex, annex->id, annex_label(annex, TICK_LABEL(tick)), false, &heading));
+        if (is_id(heading)) {
+            TRY(earliest_under(annex, heading, now, due_ms));
+        } else if (tidy) {
+            TRY(timeline_unmark(annex, tick));
+        } else {
+            *due_ms = now;
+        }
+        TRY(timeline_next(annex, tick + 1, &tick));
+    }
+    *due_ms = tick != NO_TICK && tick * TICK_MS < *due_ms ? tick * TICK_MS : *due_ms;
+    return TAGS_OK;
 }
 
 struct round {
@@ -47,13 +67,12 @@ struct round {
 static tags_status survey(tagkv_txn *txn, const struct annex *annex, void *context)
 {
     struct round *round = context;
-    uint64_t marked = NO_TICK;
+    uint64_t due_ms = TAGKV_NEVER;
     bool has_tally = false;
-    TRY(timeline_next(annex, 0, &marked));
+    TRY(next_due(annex, tagkv_txn_time(txn), false, &due_ms));
     TRY(tally_is_kept(annex, &has_tally));
-    return !has_tally || (marked != NO_TICK && marked <= tick_of(tagkv_txn_time(txn)))
-               ? id_list_add(&round->due, annex->keys)
-               : expect_next(txn, marked);
+    return !has_tally || due_ms <= tagkv_txn_time(txn) ? id_list_add(&round->due, annex->keys)
+                                                       : keeper_expect(txn->db, due_ms);
 }
 
 /* Also puts right what had to be left while the disk was full. */
@@ -61,7 +80,7 @@ static tags_status expire_some(tagkv_txn *txn, void *context)
 {
     struct round *round = context;
     struct annex annex;
-    uint64_t tick = NO_TICK;
+    uint64_t due_ms = TAGKV_NEVER;
     tags_info before;
     tags_info after;
     TRY(catalog_usage(txn, txn->db->keys, &before));
@@ -76,8 +95,8 @@ static tags_status expire_some(tagkv_txn *txn, void *context)
     round->budget -= spent < round->budget ? spent : round->budget;
     TRY(annex_open(txn, false, &annex));
     TRY(round->cramped ? TAGS_OK : tally_restore(&annex));
-    TRY(first_tick(&annex, !round->cramped, &tick));
-    return expect_next(txn, tick);
+    TRY(next_due(&annex, tagkv_txn_time(txn), !round->cramped, &due_ms));
+    return keeper_expect(txn->db, due_ms);
 }
 
 static tags_status step(tagkv_txn *txn, struct round *round)

@@ -11,7 +11,7 @@
 
 enum {
     MOST_STEPS = 640,
-    STEPS_FOR_A_KEY = 2 * (TAGKV_MAX_TERMS + 1) + 3,
+    STEPS_FOR_A_KEY = 2 * (TAGKV_MAX_TERMS + 1) + 3, /* and no fewer than its headings */
     MOST_HEADINGS = 256,
     STAGE_BYTES = 64 << 10
 };
@@ -21,6 +21,7 @@ struct known_heading {
     tags_veil veil; /* or zeroes */
     uint64_t tick;  /* or NO_TICK */
     tags_id id;
+    uint64_t count; /* of a tick: its references, with those that are planned */
     bool shrunk;
 };
 
@@ -99,28 +100,57 @@ static tags_label label_of(const struct plan *plan, const struct known_heading *
                                     : annex_label(&plan->annex, TICK_LABEL(heading->tick));
 }
 
+static tags_status know(struct plan *plan, struct known_heading wanted,
+                        struct known_heading **known)
+{
+    const struct annex *annex = &plan->annex;
+    struct known_heading *heading = plan->headings;
+    struct known_heading *end = plan->headings + plan->heading_count;
+    while (heading < end && (heading->tick != wanted.tick ||
+                             memcmp(&heading->veil, &wanted.veil, sizeof wanted.veil) != 0)) {
+        heading++;
+    }
+    *known = heading;
+    if (heading < end) {
+        return TAGS_OK;
+    }
+    *heading = wanted;
+    plan->heading_count++;
+    TRY(heading_open(annex, annex->id, label_of(plan, heading), false, &heading->id));
+    return wanted.tick == NO_TICK ? TAGS_OK
+                                  : count_edges(annex->group, heading->id, &heading->count);
+}
+
+static tags_status choose_grain(struct plan *plan, const struct entry *old, struct entry *made)
+{
+    uint64_t expires_ms = made->record.expires_ms;
+    bool same = old->state == ENTRY_RECORD && old->record.expires_ms == expires_ms;
+    made->grain = same ? old->grain : expires_ms == TAGKV_NEVER ? 0 : COARSEST_GRAIN;
+    for (; !same && made->grain > 0; made->grain--) {
+        struct known_heading *heading = NULL;
+        TRY(know(plan, (struct known_heading){.tick = tick_at_grain(expires_ms, made->grain)},
+                 &heading));
+        if (heading->count < MOST_EARLY) {
+            break;
+        }
+    }
+    return TAGS_OK;
+}
+
 /* Adds a reference under a heading, or takes it away. */
 static tags_status file_under(struct plan *plan, struct known_heading wanted,
                               const struct reference *reference, bool adding)
 {
     const struct annex *annex = &plan->annex;
-    struct known_heading *heading = plan->headings;
-    struct known_heading *end = plan->headings + plan->heading_count;
-    while (heading < end && (memcmp(&heading->veil, &wanted.veil, sizeof wanted.veil) != 0 ||
-                             heading->tick != wanted.tick)) {
-        heading++;
-    }
-    if (heading == end) {
-        *heading = wanted;
-        plan->heading_count++;
-        TRY(heading_open(annex, annex->id, label_of(plan, heading), false, &heading->id));
-    }
+    struct known_heading *heading = NULL;
+    TRY(know(plan, wanted, &heading));
     if (!is_id(heading->id) && adding) {
         TRY(heading_open(annex, annex->id, label_of(plan, heading), true, &heading->id));
         TRY(wanted.tick == NO_TICK ? TAGS_OK : timeline_mark(annex, wanted.tick));
     }
     if (is_id(heading->id)) {
         heading->shrunk |= !adding;
+        heading->count += adding ? 1 : UINT64_MAX;
         refer(plan, heading->id, reference, adding);
     }
     return TAGS_OK;
@@ -129,7 +159,7 @@ static tags_status file_under(struct plan *plan, struct known_heading wanted,
 static uint64_t tick_of_entry(const struct entry *entry)
 {
     return entry != NULL && entry->record.expires_ms != TAGKV_NEVER
-               ? tick_of(entry->record.expires_ms)
+               ? tick_at_grain(entry->record.expires_ms, entry->grain)
                : NO_TICK;
 }
 
@@ -205,7 +235,7 @@ tags_status plan_index(struct plan *plan, const struct entry *record)
     return refer_to(plan, record, NULL);
 }
 
-tags_status plan_replace(struct plan *plan, const struct entry *old, const struct entry *made)
+tags_status plan_replace(struct plan *plan, const struct entry *old, struct entry *made)
 {
     tags_bytes key = made->record.key;
     tags_label label = tags_named(plan->annex.type, key.data, key.size);
@@ -213,6 +243,7 @@ tags_status plan_replace(struct plan *plan, const struct entry *old, const struc
     bool stays = is_record && old->state == ENTRY_RECORD && tags_same_id(old->holder, made->holder);
     plan->keys[plan->key_count++] = (tagkv_change){
         .key = key, .remove = made->state == ENTRY_ABSENT, .found = old->state != ENTRY_ABSENT};
+    TRY(is_record ? choose_grain(plan, old, made) : TAGS_OK);
     if (old->state == ENTRY_RECORD) {
         TRY(take_out(plan, old, is_record ? made : NULL, stays));
     }

@@ -17,7 +17,7 @@ tags_status plan_begin(tagkv_txn *txn, const struct annex *annex, struct plan **
 tags_status plan_make_room(struct plan *plan);
 
 /* Puts `made` in the place of `old`, either of which may be absent. Neither is shut. */
-tags_status plan_replace(struct plan *plan, const struct entry *old, const struct entry *made);
+tags_status plan_replace(struct plan *plan, const struct entry *old, struct entry *made);
 
 /* Makes the references to a record that is there already, and has none. */
 tags_status plan_index(struct plan *plan, const struct entry *record);

@@ -165,7 +165,7 @@ static tags_status place(struct reviser *reviser, struct entry *old, const struc
 static tags_status take_away(struct reviser *reviser, const struct entry *old,
                              const struct entry *live, tags_bytes key)
 {
-    const struct entry gone = {.record.key = key};
+    struct entry gone = {.record.key = key};
     bool expired = live != old && old->state == ENTRY_RECORD;
     tags_status verdict = judge(reviser, live, NULL);
     TRY(audit_entry(&reviser->txn, expired ? TAGKV_ACT_EXPIRE : reviser->removal, verdict,
@@ -209,7 +209,7 @@ tags_status revise(struct reviser *reviser, struct entry *old, const struct revi
 static tags_status clear_shut(struct reviser *reviser, tags_bytes key, struct entry *entry)
 {
     const struct annex *annex = &reviser->annex;
-    const struct entry gone = {.record.key = key, .record.expires_ms = TAGKV_NEVER};
+    struct entry gone = {.record.key = key, .record.expires_ms = TAGKV_NEVER};
     tags_edge edge = {.label = key_label(reviser->txn.db, key)};
     tags_id subject = entry->holder;
     tags_info info;
