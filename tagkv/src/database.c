@@ -35,15 +35,14 @@ void handle_init(tagkv *db, const tagkv *other, tags_id keys)
 
 void database_init(struct database *database, tags_store *store)
 {
-    *database = (struct database){
-        .handle = {.store = store, .shared = &database->shared},
-        .shared = {.owner = &database->handle,
-                   .epoch = 1,
-                   .keeper = {.due_ms = TAGKV_NEVER,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .wake = PTHREAD_COND_INITIALIZER},
-                   .pending = {.lock = PTHREAD_MUTEX_INITIALIZER, .due_ms = TAGKV_NEVER},
-                   .actors_lock = PTHREAD_MUTEX_INITIALIZER}};
+    *database = (struct database){.handle = {.store = store, .shared = &database->shared},
+                                  .shared = {.owner = &database->handle,
+                                             .epoch = 1,
+                                             .keeper = {.due_ms = TAGKV_NEVER,
+                                                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                                                        .wake = PTHREAD_COND_INITIALIZER},
+                                             .pending = {.lock = PTHREAD_MUTEX_INITIALIZER},
+                                             .actors_lock = PTHREAD_MUTEX_INITIALIZER}};
     order_state_init(&database->handle.order);
 }
 

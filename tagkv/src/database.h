@@ -55,7 +55,7 @@ struct keeper {
 struct pending {
     pthread_mutex_t lock;
     struct tagkv_trail *trail;
-    _Atomic uint64_t due_ms; /* to be stored, or TAGKV_NEVER if it is empty */
+    atomic_size_t size; /* of the trail, for a look without the lock */
 };
 
 /* What the handles of one store have in common. */

@@ -10,9 +10,9 @@
 #include <signal.h>
 
 enum {
-    REST_MS = 100,        /* between rounds, so that a stream of expiries shares commits */
-    RETRY_MS = 500,       /* after a round that failed */
-    LONGEST_NAP_MS = 250, /* the system's clock may jump */
+    REST_MS = 100, /* between rounds, so that a stream of expiries shares commits */
+    LONGEST_NAP_MS =
+        250, /* pending events must be synced within a second, and the clock may jump */
     LONG_ROUND_MS = 20,
     TRIM_EVERY_MS = 10000
 };
@@ -95,32 +95,46 @@ tags_status keeper_catch_up(tagkv *db)
 
 /* ---- The thread ---- */
 
-/* With the lock. */
-static void nap(struct keeper *keeper, uint64_t span_ms)
+/* With the lock. Only a stop ends a rest early; a change of what is due also ends a nap. */
+static void pause_for(struct keeper *keeper, uint64_t span_ms, bool is_rest)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
-    long nanoseconds =
-        until.tv_nsec + (long)(span_ms < LONGEST_NAP_MS ? span_ms : LONGEST_NAP_MS) * 1000000;
+    long nanoseconds = until.tv_nsec + (long)span_ms * 1000000;
     until.tv_sec += nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
-    pthread_cond_clockwait(&keeper->wake, &keeper->lock, CLOCK_MONOTONIC, &until);
+    while (!keeper->stopping &&
+           pthread_cond_clockwait(&keeper->wake, &keeper->lock, CLOCK_MONOTONIC, &until) == 0 &&
+           is_rest) {
+    }
 }
 
-/* A failure here is met again, and reported, by the next sync or close. Returns the rest to take.
- */
-static uint64_t serve(tagkv *owner, bool round_is_due)
+/* A round waits for the end of its tick, whose records it can then take all together. */
+static uint64_t time_to_round(struct keeper *keeper)
 {
-    atomic_uint *waiting = &owner->shared->keeper.waiting;
-    uint64_t start = clock_now_ms();
-    tags_status status = round_is_due ? run_round(owner) : TAGS_OK;
-    if (round_is_due && clock_now_ms() - start >= LONG_ROUND_MS) {
-        (void)tags_sync(owner->store); /* there is much to zero, and less of the second left */
+    uint64_t due_ms = atomic_load(&keeper->due_ms);
+    uint64_t now = clock_now_ms();
+    return due_ms >= TAGKV_BY_DEFAULT - TICK_MS ? TAGKV_NEVER
+           : due_ms + TICK_MS > now             ? due_ms + TICK_MS - now
+                                                : 0;
+}
+
+/* Returns the rest to take. A failure is met again, and reported, by the next sync or close. */
+static uint64_t serve(tagkv *owner)
+{
+    struct keeper *keeper = &owner->shared->keeper;
+    uint64_t rest_ms = 0;
+    if (time_to_round(keeper) == 0) {
+        uint64_t start = clock_now_ms();
+        rest_ms = run_round(owner) == TAGS_OK ? REST_MS : LONGEST_NAP_MS;
+        if (clock_now_ms() - start >= LONG_ROUND_MS) {
+            (void)tags_sync(owner->store); /* there is much to zero, and less of the second left */
+        }
     }
-    atomic_fetch_add(waiting, 1);
-    tags_status flushed = audit_flush(owner);
-    atomic_fetch_sub(waiting, 1);
-    return status != TAGS_OK || flushed != TAGS_OK ? RETRY_MS : round_is_due ? REST_MS : 0;
+    atomic_fetch_add(&keeper->waiting, 1);
+    (void)audit_flush(owner);
+    atomic_fetch_sub(&keeper->waiting, 1);
+    return rest_ms;
 }
 
 /* Nobody signals pending events, which would cost each read; so an audited store is looked in on.
@@ -129,25 +143,18 @@ static void *run(void *argument)
 {
     tagkv *owner = argument;
     struct keeper *keeper = &owner->shared->keeper;
-    uint64_t rested_ms = 0;
     pthread_mutex_lock(&keeper->lock);
     while (!keeper->stopping) {
-        uint64_t now = clock_now_ms();
-        uint64_t due_ms = atomic_load(&keeper->due_ms);
-        uint64_t round_ms = due_ms < TAGKV_BY_DEFAULT - TICK_MS ? due_ms + TICK_MS : TAGKV_NEVER;
-        uint64_t flush_ms = atomic_load(&owner->shared->pending.due_ms);
-        uint64_t next_ms = round_ms < flush_ms ? round_ms : flush_ms;
-        if (rested_ms > now && rested_ms - now <= RETRY_MS) {
-            nap(keeper, rested_ms - now);
-        } else if (next_ms <= now ||
-                   (flush_ms != TAGKV_NEVER && flush_ms > now + AUDIT_PATIENCE_MS)) {
-            pthread_mutex_unlock(&keeper->lock);
-            rested_ms = serve(owner, round_ms <= now) + clock_now_ms();
-            pthread_mutex_lock(&keeper->lock);
-        } else if (next_ms == TAGKV_NEVER && !is_audited(owner)) {
+        pthread_mutex_unlock(&keeper->lock);
+        uint64_t rest_ms = serve(owner);
+        pthread_mutex_lock(&keeper->lock);
+        uint64_t span_ms = time_to_round(keeper);
+        if (rest_ms > 0) {
+            pause_for(keeper, rest_ms, true);
+        } else if (span_ms != TAGKV_NEVER || is_audited(owner)) {
+            pause_for(keeper, span_ms < LONGEST_NAP_MS ? span_ms : LONGEST_NAP_MS, false);
+        } else if (!keeper->stopping) {
             pthread_cond_wait(&keeper->wake, &keeper->lock);
-        } else {
-            nap(keeper, next_ms - now);
         }
     }
     pthread_mutex_unlock(&keeper->lock);

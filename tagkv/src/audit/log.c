@@ -129,13 +129,10 @@ static tags_status defer(tagkv *db, const struct tagkv_trail *trail, size_t *siz
 {
     struct pending *pending = &db->shared->pending;
     pthread_mutex_lock(&pending->lock);
-    size_t before = trail_bytes(pending->trail).size;
+
     bool added = trail_append(&pending->trail, trail);
     *size = trail_bytes(pending->trail).size;
-    bool filled = before < WORTH_STORING && *size >= WORTH_STORING;
-    if (filled || (before == 0 && *size > 0)) {
-        atomic_store(&pending->due_ms, filled ? 0 : clock_now_ms() + AUDIT_PATIENCE_MS);
-    }
+    atomic_store_explicit(&pending->size, *size, memory_order_relaxed);
     pthread_mutex_unlock(&pending->lock);
     return added ? TAGS_OK : out_of_memory();
 }
@@ -146,7 +143,7 @@ static struct tagkv_trail *take_pending(tagkv *db)
     pthread_mutex_lock(&pending->lock);
     struct tagkv_trail *trail = pending->trail;
     pending->trail = NULL;
-    atomic_store(&pending->due_ms, TAGKV_NEVER);
+    atomic_store(&pending->size, 0);
     pthread_mutex_unlock(&pending->lock);
     return trail;
 }
@@ -159,8 +156,7 @@ static void put_back(tagkv *db, struct tagkv_trail *trail)
     trail_append(&trail, pending->trail);
     free(pending->trail);
     pending->trail = trail;
-    atomic_store(&pending->due_ms,
-                 trail != NULL ? clock_now_ms() + AUDIT_PATIENCE_MS : TAGKV_NEVER);
+    atomic_store(&pending->size, trail_bytes(trail).size);
     pthread_mutex_unlock(&pending->lock);
 }
 
@@ -210,7 +206,7 @@ static tags_status commit_with(tagkv *db, tags_group *group, struct tagkv_trail 
 tags_status audit_flush(tagkv *db)
 {
     tagkv_txn txn;
-    if (atomic_load(&db->shared->pending.due_ms) == TAGKV_NEVER) {
+    if (atomic_load(&db->shared->pending.size) == 0) {
         return TAGS_OK;
     }
     TRY(txn_begin_with(db, tags_begin, &txn));
@@ -290,7 +286,7 @@ tags_status audit_commit(tagkv *db, tags_group *group, struct tagkv_trail *trail
     bool strict = is_strict(db);
     tags_status status = TAGS_OK;
     if (strict || !db->shared->relaxed || trail->size >= WORTH_STORING ||
-        atomic_load(&db->shared->pending.due_ms) == 0) {
+        atomic_load(&db->shared->pending.size) >= WORTH_STORING) {
         status = commit_with(db, group, trail, !strict || (trail->actions & ~REMOVALS) == 0);
     } else {
         size_t size = 0;

@@ -1,7 +1,7 @@
 /*
  * The audit log's way in. A transaction gathers its events in a trail of its own. Where a sync is
- * due anyway, the trail goes into the same commit. Otherwise it joins the pending trail, which the
- * next commit or the keeper stores once it is large or old.
+ * due anyway, the trail goes into the same commit. Otherwise it joins the pending trail, which a
+ * commit stores once it is large, and the keeper four times a second.
  */
 #ifndef TAGKV_AUDIT_LOG_H
 #define TAGKV_AUDIT_LOG_H
@@ -9,9 +9,6 @@
 #include "../transaction.h"
 
 struct entry;
-
-/* How long an event waits in memory. That leaves libtags the rest of a second to sync it. */
-#define AUDIT_PATIENCE_MS 300
 
 static inline bool is_audited(const tagkv *db)
 {

@@ -74,8 +74,8 @@ static tags_status set(tagkv_txn *txn, const tagkv_policy *policy)
         return TAGS_OK;
     }
     TRY(old.audit == TAGKV_UNAUDITED ? chain_create(txn) : TAGS_OK);
-    TRY(keeper_expect(txn->db, 0));
     atomic_store(&txn->db->shared->audit, policy->audit); /* before any other writer's turn */
+    TRY(keeper_advance(txn->db, 0));
     return audit_rule(txn, no_id(), "audit %s, kept for %" PRIu64 " ms; region %s",
                       modes[policy->audit], stored.retention_ms,
                       stored.region[0] != '\0' ? stored.region : "unknown");
