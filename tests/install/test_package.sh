@@ -15,7 +15,7 @@ PATH=$root/usr/bin:$PATH
 
 # Reads the help in another way than packaging/manual does.
 commands_of() {
-    "$1" --help | awk '/^Options/ { exit } /^  [a-z]/ { print $1 }'
+    "$1" --help | sed -En '1,/^Options/s/^  ([a-z][^ ]*).*/\1/p'
 }
 
 options_of() {
