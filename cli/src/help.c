@@ -45,7 +45,7 @@ static void print_option(const command_option *option)
     char name[64];
     snprintf(name, sizeof name, "%s%s%s", option->name, option->value != NULL ? " " : "",
              option->value != NULL ? option->value : "");
-    printf("  %-3s --%-17s %s\n", option->letter != 0 ? letter : "", name, option->help);
+    printf("  %-3s --%-21s %s\n", option->letter != 0 ? letter : "", name, option->help);
 }
 
 void print_help(const application *program, const command *chosen)
