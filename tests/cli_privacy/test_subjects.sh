@@ -39,7 +39,7 @@ test_export_as_csv_is_safe_in_a_spreadsheet() {
 test_export_of_a_stranger_says_that_nothing_is_held() {
     people
     run 0 export store --subject nobody
-    gives '[.records, .subjects, .accesses]' '[[],[],null]'
+    gives '[.records, .subjects, .audited, .accesses]' '[[],[],false,null]'
     said 'no record was found'
 }
 

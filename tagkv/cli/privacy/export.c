@@ -11,20 +11,14 @@
 #include "summary.h"
 #include "workspace.h"
 
-static const char *const columns[] = {"section",    "namespace",
-                                      "key",        "value",
-                                      "subject",    "purposes",
-                                      "objections", "origins",
-                                      "recipients", "decisions",
-                                      "regions",    "expires",
-                                      "since",      "standing_objections",
-                                      "region",     "destination",
-                                      "ttl",        "principal",
-                                      "action",     "outcome",
-                                      "purpose",    "count",
-                                      "first",      "last",
-                                      "time",       "article",
-                                      "text",       NULL};
+/* clang-format off */
+static const char *const columns[] = {
+    "section", "namespace", "key", "value",
+    "subject", "purposes", "objections", "origins", "recipients", "decisions", "regions", "expires",
+    "since", "standing_objections", "region", "destination", "audited", "ttl",
+    "principal", "action", "outcome", "purpose", "count", "first", "last",
+    "time", "article", "text", NULL};
+/* clang-format on */
 
 static const char *const rights[][2] = {
     {"15", "You may ask for a copy of your data, and to be told how it is used."},
@@ -138,6 +132,7 @@ static void print_about(dossier *file)
     printer_time(to, "time", time_now());
     printer_text(to, "region", region);
     printer_text(to, "destination", file->destination != NULL ? file->destination : region);
+    printer_truth(to, "audited", file->policy.audit != TAGKV_UNAUDITED);
     printer_text(
         to, "text",
         is_partial
