@@ -16,6 +16,7 @@ typedef struct dumper {
     const char *purpose;
     const char *destination;
     bool only_reads; /* an export needs a grant to manage, which a reader can do without */
+    bool is_audited;
     exporter to;
     tagkv_txn txn;
     uint64_t keys;
@@ -50,18 +51,41 @@ static tags_status write_subject(void *context, const char *name, const tagkv_su
     return flush_if_full(dump) ? TAGS_OK : tags_fail(TAGS_IO, "the dump is incomplete");
 }
 
-static bool visit_records(dumper *dump, bool (*visit)(dumper *dump, const tagkv_record *record))
+/* Where there is no metadata to read, no region to mind and no export to log, a scan is faster. */
+static tags_status scan_pairs(dumper *dump, tags_cursor *cursor, tagkv_record *records,
+                              size_t *count)
+{
+    tagkv_pair pairs[SCAN_BATCH];
+    tags_status status = tagkv_txn_scan(&dump->txn, cursor, true, pairs, SCAN_BATCH, count);
+    for (size_t i = 0; i < *count; i++) {
+        records[i] = (tagkv_record){.key = pairs[i].key, .value = pairs[i].value};
+    }
+    return status;
+}
+
+static tags_status read_more(dumper *dump, tagkv_search *search, tagkv_record *records,
+                             size_t *count)
 {
     const tagkv_query all = {0};
+    if (!dump->to.with_metadata && dump->destination == NULL && !dump->is_audited) {
+        tags_status status = scan_pairs(dump, &search->cursor, records, count);
+        search->done = search->cursor.done;
+        return status;
+    }
+    return dump->only_reads
+               ? tagkv_txn_find(&dump->txn, &all, search, true, records, SCAN_BATCH, count)
+               : tagkv_txn_export(&dump->txn, &all, dump->destination, search, records, SCAN_BATCH,
+                                  count);
+}
+
+static bool visit_records(dumper *dump, bool (*visit)(dumper *dump, const tagkv_record *record))
+{
     tagkv_search search = {0};
     bool ok = true;
     while (ok && !search.done) {
         tagkv_record records[SCAN_BATCH];
         size_t count = 0;
-        ok = succeeded(dump->only_reads ? tagkv_txn_find(&dump->txn, &all, &search, true, records,
-                                                         SCAN_BATCH, &count)
-                                        : tagkv_txn_export(&dump->txn, &all, dump->destination,
-                                                           &search, records, SCAN_BATCH, &count));
+        ok = succeeded(read_more(dump, &search, records, &count));
         for (size_t i = 0; ok && i < count; i++) {
             ok = visit(dump, &records[i]);
         }
@@ -130,6 +154,11 @@ static bool dump_store(const invocation *call, dumper *dump, const tenant *opene
         !succeeded(tagkv_get_stats(opened->db, &stats))) {
         return false;
     }
+    tagkv_policy policy;
+    if (!succeeded(tagkv_get_policy(opened->db, &policy))) {
+        return false;
+    }
+    dump->is_audited = policy.audit != TAGKV_UNAUDITED;
     dump->keys = stats.keys;
     bool ok = succeeded(tagkv_begin_read(opened->db, &dump->txn)) &&
               decide_on_metadata(call, dump) && write_all(dump);

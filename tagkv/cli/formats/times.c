@@ -151,6 +151,15 @@ bool date_parse(const char *text, uint64_t *time_ms)
     return true;
 }
 
+static char *put_digits(char *text, int number, size_t width, char after)
+{
+    for (size_t i = width; i-- > 0; number /= 10) {
+        text[i] = (char)('0' + number % 10);
+    }
+    text[width] = after;
+    return text + width + 1;
+}
+
 time_text date_format(uint64_t time_ms)
 {
     time_text made;
@@ -161,7 +170,14 @@ time_text date_format(uint64_t time_ms)
     }
     time_t seconds = (time_t)(time_ms / SECOND);
     struct tm parts;
-    size_t size = strftime(made.text, sizeof made.text, "%FT%T", gmtime_r(&seconds, &parts));
-    snprintf(made.text + size, sizeof made.text - size, ".%03uZ", fraction);
+    gmtime_r(&seconds, &parts);
+    /* By hand, since strftime would take a tenth of the time of a dump. */
+    char *end = put_digits(made.text, parts.tm_year + 1900, 4, '-');
+    end = put_digits(end, parts.tm_mon + 1, 2, '-');
+    end = put_digits(end, parts.tm_mday, 2, 'T');
+    end = put_digits(end, parts.tm_hour, 2, ':');
+    end = put_digits(end, parts.tm_min, 2, ':');
+    end = put_digits(end, parts.tm_sec, 2, '.');
+    *put_digits(end, (int)fraction, 3, 'Z') = '\0';
     return made;
 }
