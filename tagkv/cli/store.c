@@ -1,6 +1,7 @@
 #include "store.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/console.h"
 #include "cli/escape.h"
@@ -45,10 +46,21 @@ tags_status store_release(tagkv *owner, bool keep)
     return keep ? tagkv_close(owner) : tagkv_abandon(owner);
 }
 
+static bool is_read_only_medium(const invocation *call, tags_status status)
+{
+    return (status == TAGS_IO || status == TAGS_DENIED) &&
+           option_value(call, &unaudited_option) == NULL && access(call->store, R_OK) == 0 &&
+           access(call->store, W_OK) != 0;
+}
+
 tagkv *store_open(const invocation *call, store_access access)
 {
     tagkv *owner = NULL;
-    return succeeded(store_acquire(call, access, &owner)) ? owner : NULL;
+    tags_status status = store_acquire(call, access, &owner);
+    if (!succeeded(status) && access == STORE_READ && is_read_only_medium(call, status)) {
+        report("--unaudited reads it without writing, and so leaves no trace in a log");
+    }
+    return owner;
 }
 
 bool store_close(tagkv *owner, bool work_succeeded)

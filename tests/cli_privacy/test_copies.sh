@@ -60,7 +60,7 @@ test_restore_without_the_ledger_must_be_asked_for() {
     run 0 backup store copy
     run 0 erase store --subject ann-id
     mv store.erasures moved
-    refused ledger restore copy new
+    refused --without-ledger restore copy new
     [[ ! -e new ]]
     run 0 restore copy new --ledger moved
     lists 'bob-mail motto' list new

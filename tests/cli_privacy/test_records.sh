@@ -156,4 +156,11 @@ test_listing_of_an_audited_encrypted_store_can_feed_del() {
     lists '' list store "${secret[@]}"
 }
 
+test_long_sorted_listing_of_an_encrypted_store_is_whole() {
+    encrypted_store
+    run 0 load store - "${secret[@]}" < <(pairs 70000 k)
+    run 0 list store --reverse "${secret[@]}"
+    seq -f k%.0f 70000 | sort -r | cmp - out
+}
+
 run_tests "$@"

@@ -95,8 +95,11 @@ static exit_code run_restore(const invocation *call)
     tags_options options = store_options(call);
     options.keyring = choose_keyring(call, keyring);
     uint64_t erased = 0;
-    if (!copy_succeeded(call,
-                        tagkv_restore(call->store, &options, call->arguments[0], &how, &erased))) {
+    tags_status status = tagkv_restore(call->store, &options, call->arguments[0], &how, &erased);
+    if (!copy_succeeded(call, status)) {
+        if (status == TAGS_NOT_FOUND && !how.without_ledger && access(call->store, F_OK) == 0) {
+            report("--ledger says where the ledger is; --without-ledger goes on without it");
+        }
         return EXIT_ERROR;
     }
     report("restored %s, without %" PRIu64 " erased %s%s", call->arguments[0], erased,
