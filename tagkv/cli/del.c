@@ -57,7 +57,7 @@ static exit_code delete_arguments(const invocation *call, tagkv_change *changes)
             return EXIT_ERROR;
         }
     }
-    tenant opened;
+    tenant opened = {0};
     if (!open_for_deleting(&opened, call) ||
         !tenant_close(&opened, delete_keys(opened.db, changes, count))) {
         return EXIT_ERROR;
@@ -83,7 +83,7 @@ static bool delete_range(const invocation *call, const tagkv_range *range)
         (range->from.data != NULL && range->from.size == 0)) {
         return report("an empty --prefix or --from matches every key, so nothing was deleted");
     }
-    tenant opened;
+    tenant opened = {0};
     if (!open_for_deleting(&opened, call)) {
         return false;
     }

@@ -137,7 +137,7 @@ void cell_write_pair(buffer *text, const tagkv_pair *pair, char separator)
     for (size_t i = 0; i < MARK_COLUMN; i++) {
         tags_bytes bytes = text_or_empty(cells[i]);
         bool is_blank_key = i == 0 && text_trim(bytes).size == 0; /* would read as a missing one */
-        mark |= (size_t)write_cell(text, bytes, separator, is_blank_key) << i;
+        mark |= write_cell(text, bytes, separator, is_blank_key) ? (size_t)1 << i : 0;
         buffer_append(text, &separator, 1);
     }
     buffer_append_string(text, marks[mark]);

@@ -92,7 +92,7 @@ static bool change_policy(const invocation *call, tagkv *owner, tagkv_policy *po
 static exit_code run_policy(const invocation *call)
 {
     bool changes = policy_given(call);
-    tagkv_policy policy;
+    tagkv_policy policy = {0};
     printer to;
     bool ok = printer_open(&to, style_asked_for(call, STYLE_FIELDS));
     tagkv *owner = ok ? store_open(call, changes ? STORE_WRITE : STORE_READ) : NULL;
