@@ -90,7 +90,8 @@ tags_status tagkv_set_policy(tagkv *owner, const tagkv_policy *policy)
     tagkv_audit_mode before = atomic_load(&owner->shared->audit);
     tags_status status = txn_finish(&txn, set(&txn, policy));
     if (status == TAGS_OK) {
-        return audit_flush(owner);
+        status = audit_flush(owner); /* the policy holds now, even if events must wait for room */
+        return status == TAGS_FULL || status == TAGS_NO_MEMORY ? TAGS_OK : status;
     }
     atomic_store(&owner->shared->audit, before);
     return audit_alone(owner, (struct lone_event){TAGKV_ACT_RULE, .detail = "policy"}, status);
