@@ -210,6 +210,9 @@ tags_status audit_flush(tagkv *db)
         return TAGS_OK;
     }
     TRY(txn_begin_with(db, tags_begin, &txn));
+    if (!is_audited(db)) { /* they are of a failed attempt to turn it on, and there is no log */
+        free(take_pending(db));
+    }
     return commit_with(db, txn.group, NULL, false);
 }
 
