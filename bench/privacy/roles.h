@@ -7,6 +7,6 @@
 #define ROLE_WORKLOADS "processor,customer,controller,erase,regulator"
 
 /* Inside a trial. */
-void measure_roles(const struct records_engine *engine, uint32_t records);
+void measure_roles(const struct records_engine *measured, uint32_t records);
 
 #endif

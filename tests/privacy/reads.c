@@ -15,7 +15,7 @@ static uint32_t add_pair(uint32_t seen, tags_bytes key, tags_bytes value)
 static uint32_t by_gets(tagkv_txn *txn, bool as_records)
 {
     uint32_t seen = 0;
-    for (char letter = 'a'; letter <= 'z'; letter++) {
+    for (char letter = 'a'; letter <= (char)'z'; letter++) {
         tagkv_record record = {.key = key_of(letter)};
         tags_status status = as_records ? tagkv_txn_get_record(txn, record.key, true, &record)
                                         : tagkv_txn_get(txn, record.key, &record.value);
@@ -33,7 +33,7 @@ static uint32_t by_batch(tagkv_txn *txn, uint32_t expected)
 {
     tagkv_pair pairs[LETTERS];
     size_t count = 0;
-    for (char letter = 'a'; letter <= 'z'; letter++) {
+    for (char letter = 'a'; letter <= (char)'z'; letter++) {
         tagkv_pair alone = {.key = key_of(letter)};
         if (expected >> (letter - 'a') & 1) {
             pairs[count++] = alone;
@@ -108,7 +108,7 @@ const char *letters_seen(tagkv_txn *txn)
     assert_int_equal(by_cursor(txn, tagkv_cursor_previous), seen);
     static char letters[LETTERS + 1];
     char *end = letters;
-    for (char letter = 'a'; letter <= 'z'; letter++) {
+    for (char letter = 'a'; letter <= (char)'z'; letter++) {
         if (seen >> (letter - 'a') & 1) {
             *end++ = letter;
         }

@@ -54,7 +54,7 @@ TEST(test_record_expires_inside_an_open_snapshot)
 
 TEST(test_writes_take_an_expired_key_for_a_missing_one)
 {
-    for (char letter = 'a'; letter <= 'f'; letter++) {
+    for (char letter = 'a'; letter <= (char)'f'; letter++) {
         KEEP(db, letter, .subject = "ann", .expires_ms = SOON);
     }
     calendar_advance(MINUTE_MS);

@@ -18,7 +18,8 @@ static size_t below(size_t bound)
 
 static unsigned few_terms(void)
 {
-    return (unsigned)(below(1U << TERMS) & below(1U << TERMS));
+    size_t half = below(1U << TERMS);
+    return (unsigned)(half & below(1U << TERMS));
 }
 
 /* Lengths of every scale, so that an index of expiries is met at each of its levels. */
