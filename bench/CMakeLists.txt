@@ -5,14 +5,16 @@ add_executable(tags-bench
     engines/engine.c harness/cap.c ycsb/mix.c ycsb/suite.c ycsb/zipf.c tenants/suite.c
     graph/alloc.c graph/export.c graph/suite.c graph/tags.c graph/traverse.c graph/wordnet.c
     fs/content.c fs/disk.c fs/engine.c fs/large.c fs/phase.c fs/process.c fs/small.c fs/suite.c
-    fs/tree.c
+    fs/tree.c server/crowd.c server/daemon.c server/suite.c
     privacy/expire.c privacy/plan.c privacy/record.c privacy/roles.c privacy/suite.c privacy/tagkv.c)
 
+find_package(OpenSSL 3 REQUIRED COMPONENTS SSL)
 find_library(TAGS_BENCH_leveldb leveldb REQUIRED)
 find_library(TAGS_BENCH_yajl yajl REQUIRED)
 target_include_directories(tags-bench PRIVATE .)
 target_link_libraries(tags-bench PRIVATE
-    ${TAGS_MALLOC} tagkv tags ${TAGS_BENCH_leveldb} ${TAGS_BENCH_yajl} Threads::Threads m)
+    ${TAGS_MALLOC} tagkv tags ${TAGS_BENCH_leveldb} ${TAGS_BENCH_yajl} Threads::Threads m
+    OpenSSL::SSL)
 
 # Builds a peer's adapter, from the sources that follow, if its library and header are installed.
 function(add_optional_peer library header)

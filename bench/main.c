@@ -11,6 +11,7 @@
 #include "harness/options.h"
 #include "kv/suite.h"
 #include "privacy/suite.h"
+#include "server/suite.h"
 #include "tenants/suite.h"
 #include "ycsb/suite.h"
 
@@ -23,6 +24,7 @@ static const struct suite {
     {"ycsb", ycsb_suite, 1000000},
     {"tenants", tenants_suite, 1000000},
     {"privacy", privacy_suite, 1000000},
+    {"server", server_suite, 100000},
     {"graph", graph_suite, 10000000},
     {"fs", fs_suite, 10000},
     {"wordnet", export_wordnet, 0},

@@ -1,5 +1,6 @@
 #include "harness/samples.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -59,4 +60,16 @@ struct sample latest_sample(const char *workload, const char *engine)
         }
     }
     fail("%s has not run %s", engine, workload);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    float left = *(const float *)a;
+    float right = *(const float *)b;
+    return (left > right) - (left < right);
+}
+
+void sort_times(float *times, size_t count)
+{
+    qsort(times, count, sizeof *times, by_time);
 }

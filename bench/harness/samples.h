@@ -29,4 +29,7 @@ void record_figure(const char *workload, struct sample sample, double value, con
 
 struct sample latest_sample(const char *workload, const char *engine);
 
+/* From the shortest up, for percentiles. */
+void sort_times(float *times, size_t count);
+
 #endif

@@ -83,13 +83,6 @@ static void *overwrite_flat_out(void *argument)
     return NULL;
 }
 
-static int by_time(const void *a, const void *b)
-{
-    float left = *(const float *)a;
-    float right = *(const float *)b;
-    return (left > right) - (left < right);
-}
-
 static void time_beside_a_writer(const struct job *job, const uint32_t *order)
 {
     pthread_t neighbour;
@@ -108,7 +101,7 @@ static void time_beside_a_writer(const struct job *job, const uint32_t *order)
     struct sample sample = stopwatch_stop(start, count);
     neighbour_writes = false;
     pthread_join(neighbour, NULL);
-    qsort(times, count, sizeof *times, by_time);
+    sort_times(times, count);
     record_figure("busy-median", sample, times[count / 2], "us");
     record_figure("busy-99.9", sample, times[count - 1 - count / 1000], "us");
     record_figure("busy-slowest", sample, times[count - 1], "us");
