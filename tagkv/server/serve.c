@@ -39,8 +39,8 @@ static const command_option request_option = {"max-request", 0, "N",
                                               "serve: bytes in a request (default 64M)"};
 static const command_option buffers_option = {"max-buffers", 0, "N",
                                               "serve: bytes held for all clients (default 1G)"};
-static const command_option stall_option = {
-    "max-stall", 0, "SECONDS", "serve: that a client may leave bytes waiting (default 120)"};
+static const command_option stall_option = {"max-stall", 0, "SECONDS",
+                                            "serve: close a client that stalls so long (120)"};
 
 static bool read_limit(const invocation *call, const command_option *option, uint64_t least,
                        uint64_t most, uint64_t *limit)

@@ -56,6 +56,7 @@ typedef struct server {
     bool has_failed; /* the device has, so what is durable is unknown */
     uint64_t connections;
     uint64_t commands;
+    uint64_t commits;
 } server;
 
 static inline uint64_t monotonic_us(void)

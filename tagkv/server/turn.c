@@ -76,6 +76,7 @@ static tags_status end_transaction(turn *now, bool keep)
 {
     tags_status status = TAGS_OK;
     if (now->holds == HOLDS_WRITER && keep) {
+        now->host->commits++;
         status = note_failure(now, tagkv_commit(&now->txn));
     } else if (now->holds != HOLDS_NOTHING) {
         tagkv_abort(&now->txn);

@@ -71,7 +71,7 @@ class Connection:
         if kind == b"*":
             return [self._value() for _ in range(int(text))]
         if kind == b"%":
-            return dict((self._value(), self._value()) for _ in range(int(text)))
+            return {self._value(): self._value() for _ in range(int(text))}
         return {b"+": Status, b"-": Error, b":": int}[kind](text)
 
     def read(self) -> Any:
@@ -156,7 +156,9 @@ class ServerTest(unittest.TestCase):
 
     def tagkv(self, *words: str, status: int = 0, **how: Any) -> bytes:
         """Returns what it printed, or if it is expected to fail, what it said."""
-        done = subprocess.run([TAGKV, *words], capture_output=True, timeout=PATIENCE, **how)
+        done = subprocess.run(
+            [TAGKV, *words], capture_output=True, check=False, timeout=PATIENCE, **how
+        )
         self.assertEqual(done.returncode, status, done.stderr)
         return done.stdout if status == 0 else done.stderr
 

@@ -149,7 +149,7 @@ class AgainstRedis(ServerTest):
             )
 
     def test_random_requests_from_two_clients_get_the_same_replies(self):
-        for seed in range(int(os.environ.get("SEEDS", 3))):
+        for seed in range(int(os.environ.get("SEEDS", "3"))):
             script = Script(seed)
             pairs = [self.pair(), self.pair()]
             for connection in pairs[1]:

@@ -65,6 +65,7 @@ static void describe_for_owner(const call *asked, page *lines)
     if (open_section(asked, lines, "stats")) {
         add(lines, "total_connections_received:%" PRIu64 "\r\n", host->connections);
         add(lines, "total_commands_processed:%" PRIu64 "\r\n", host->commands);
+        add(lines, "total_commits:%" PRIu64 "\r\n", host->commits);
     }
 }
 
