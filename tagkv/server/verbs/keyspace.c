@@ -10,6 +10,7 @@
 enum {
     MAX_PATTERN = 512,
     KEYS_PER_STEP = 128,
+    PATTERN_BYTES_PER_STEP = 2 * MAX_PATTERN, /* a long pattern can be slow on a long key */
     SCAN_US = 2000,
     PICK_US = 200000,
     /*
@@ -52,7 +53,9 @@ static tags_status list_some(call *asked, tagkv_txn *txn, void *context)
 {
     listing *list = context;
     tagkv_record records[KEYS_PER_STEP];
-    size_t capacity = list->wanted < KEYS_PER_STEP ? list->wanted : KEYS_PER_STEP;
+    size_t capacity = PATTERN_BYTES_PER_STEP / (list->pattern.size + 1);
+    capacity = capacity < KEYS_PER_STEP ? capacity : KEYS_PER_STEP;
+    capacity = capacity < list->wanted ? capacity : list->wanted;
     size_t count = 0;
     TRY(next_keys(txn, &list->search, records, capacity, &count));
     list->wanted -= capacity;
