@@ -1,7 +1,9 @@
 #include "loop.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <event2/event.h>
 
@@ -158,11 +160,26 @@ static bool listen_everywhere(loop *self)
     return listen_beside_store(self);
 }
 
+/* For systemd's Type=notify, so that what is started after us finds us listening. */
+static void tell_service_manager(void)
+{
+    static const char ready[] = "READY=1";
+    const char *path = getenv("NOTIFY_SOCKET");
+    int link = path != NULL ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+    if (link >= 0) {
+        if (!socket_connect(link, path) || send(link, ready, sizeof ready - 1, 0) < 0) {
+            report("cannot tell %s that the server is ready: %s", path, strerror(errno));
+        }
+        close(link);
+    }
+}
+
 static void serve(loop *self)
 {
     server *host = self->host;
     listeners_announce(self->listeners);
     report("serving %s", host->path);
+    tell_service_manager();
     while (!host->is_stopping || host->client_count > 0) {
         if (host->client_count > 0 && !evtimer_pending(self->tick, NULL)) {
             evtimer_add(self->tick, (&(struct timeval){.tv_usec = TICK_US}));

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,13 +50,17 @@ static bool reach(int socket, const char *path, bool is_binding)
         size = (size_t)snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d%s",
                                 directory, slash);
     }
+    socklen_t length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + size);
+    if (path[0] == '@') {
+        address.sun_path[0] = '\0';
+    }
     int result = -1;
     if (size >= sizeof address.sun_path) {
         errno = ENAMETOOLONG;
     } else if (is_binding) {
-        result = bind(socket, (struct sockaddr *)&address, sizeof address);
+        result = bind(socket, (struct sockaddr *)&address, length);
     } else {
-        result = connect(socket, (struct sockaddr *)&address, sizeof address);
+        result = connect(socket, (struct sockaddr *)&address, length);
     }
     if (directory >= 0) {
         close(directory);

@@ -17,7 +17,8 @@ typedef struct file_identity {
 /* Empty if there is no such file. */
 file_identity identify_file(const char *path);
 
-/* For a path in a directory of any depth, which sun_path could not hold. They set errno. */
+/* For a path in a directory of any depth, which sun_path could not hold; or for an abstract
+ * @NAME. They set errno. */
 bool socket_bind(int socket, const char *path);
 bool socket_connect(int socket, const char *path);
 

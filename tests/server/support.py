@@ -136,6 +136,7 @@ class ServerTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.folder)
         os.chdir(self.folder)
         self.addCleanup(os.chdir, "/")
+        os.environ.pop("NOTIFY_SOCKET", None)
         os.environ["TAGS_PASSPHRASE_COST"] = "10"
 
     def serve(self, *options: Word, store: str = "store", **how: Any) -> Server:

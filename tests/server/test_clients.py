@@ -165,6 +165,13 @@ class Clients(ServerTest):
         server.stop()
         self.assertFalse(os.path.exists("store.sock"))
 
+    def test_the_service_manager_is_told_once_it_listens(self):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+            manager.bind("notify")
+            manager.settimeout(PATIENCE)
+            self.serve(env=os.environ | {"NOTIFY_SOCKET": os.path.abspath("notify")})
+            self.assertEqual(manager.recv(100), b"READY=1")
+
     @unittest.skipUnless(os.geteuid() == 0, "acts as another user")
     def test_another_user_who_is_let_at_the_socket_must_log_in(self):
         self.serve()
