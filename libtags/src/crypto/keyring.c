@@ -12,9 +12,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static bool has_magic(const struct keyring_header *header)
+{
+    return memcmp(header->magic, KEYRING_MAGIC, sizeof header->magic) == 0;
+}
+
 static bool is_sound(const struct keyring_header *header)
 {
-    return header->version == FORMAT_VERSION && header->checksum == keyring_checksum(header) &&
+    return has_magic(header) && header->version == FORMAT_VERSION &&
+           header->checksum == keyring_checksum(header) &&
            header->wrapping.cost - 1 < MAX_PASSPHRASE_COST &&
            header->owner[sizeof header->owner - 1] == '\0';
 }
@@ -26,11 +32,11 @@ tags_status keyring_load_header(const struct keyfile *file, struct keyring_heade
     bool is_keyring = false;
     for (unsigned side = 0; side < KEYRING_SIDES; side++) {
         TRY(keyfile_read(file, side * PAGE_BYTES, &sides[side], sizeof *sides));
-        is_keyring |= memcmp(sides[side].magic, KEYRING_MAGIC, sizeof sides->magic) == 0;
+        is_keyring |= has_magic(&sides[side]);
     }
     unsigned newer =
         !is_sound(&sides[0]) || (is_sound(&sides[1]) && sides[1].serial > sides[0].serial);
-    if (!is_keyring || !is_sound(&sides[newer])) {
+    if (!is_sound(&sides[newer])) {
         return fail(TAGS_LOCKED, "%s: %s", file->path,
                     is_keyring ? "both headers of the keyring are damaged; restore it from its copy"
                                : "not a keyring");
