@@ -102,15 +102,18 @@ static tags_status close_after(tagkv *db, tags_status status)
     return tags_fail(status, "%s", cause);
 }
 
-/* A backup has no keyring beside it, but the store that it replaces may have. */
-static const char *choose_keyring(const char *path, const tags_options *options,
+/* Only a backup that was encrypted on the way has its own. Otherwise, that of the store it
+ * replaces. */
+static const char *choose_keyring(const char *backup, const char *path, const tags_options *options,
                                   char keyring[PATH_BYTES])
 {
+    snprintf(keyring, PATH_BYTES, "%s.keys", backup);
+    if (options->passphrase.data == NULL || options->keyring != NULL ||
+        access(keyring, F_OK) == 0) {
+        return options->keyring;
+    }
     snprintf(keyring, PATH_BYTES, "%s.keys", path);
-    return options->passphrase.data != NULL && options->keyring == NULL &&
-                   access(keyring, F_OK) == 0
-               ? keyring
-               : options->keyring;
+    return access(keyring, F_OK) == 0 ? keyring : NULL;
 }
 
 tags_status tagkv_restore(const char *backup, const tags_options *options, const char *path,
@@ -126,7 +129,7 @@ tags_status tagkv_restore(const char *backup, const tags_options *options, const
     if ((how->flags & TAGS_REPLACE) == 0 && access(path, F_OK) == 0) {
         return tags_fail(TAGS_EXISTS, "%s already exists", path);
     }
-    settings.keyring = choose_keyring(path, &settings, beside);
+    settings.keyring = choose_keyring(backup, path, &settings, beside);
     TRY(tagkv_open_unaudited(backup, &settings, &db));
     TRY(close_after(db, copy(db, path, how, keyring)));
 
