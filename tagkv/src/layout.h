@@ -85,6 +85,7 @@ struct stored_card {
     uint64_t since_ms;
     tags_veil name;
     uint32_t name_size; /* 0 once nothing needs the name */
+    uint8_t secret[16]; /* random; masks their keys in the log */
 };
 
 /* A larger value lies apart, so that a change of metadata need not copy it. */
@@ -186,11 +187,11 @@ struct stored_run {
 
 struct __attribute__((packed)) stored_note {
     uint64_t word; /* an outcome and an action, above a subject's packed ID or 0 */
-    tags_veil key; /* or zeroes */
+    tags_veil key; /* or zeroes; masked if there is a subject */
 };
 
 _Static_assert(sizeof(struct tally) == 16 && sizeof(struct stored_rule) == 272 &&
-                   sizeof(struct stored_card) == 32 && sizeof(struct stored_record) == 16 &&
+                   sizeof(struct stored_card) == 48 && sizeof(struct stored_record) == 16 &&
                    sizeof(struct stored_policy) == 272 && sizeof(struct stored_grant) == 288 &&
                    sizeof(struct stored_principal) == 80 && sizeof(struct stored_backup) == 272 &&
                    sizeof(struct log_head) == 96 && sizeof(struct log_block) == 88 &&

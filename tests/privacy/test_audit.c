@@ -189,6 +189,29 @@ TEST(test_log_holds_no_values_and_stops_naming_the_erased)
     verify();
 }
 
+static bool store_has(const tags_veil *veil)
+{
+    file_image image = read_file(DATABASE);
+    bool found = memmem(image.data, image.size, veil, sizeof *veil) != NULL;
+    free(image.data);
+    return found;
+}
+
+TEST(test_log_keeps_no_hash_that_would_confirm_an_erased_key)
+{
+    ONLY_IF(!encrypted);
+    set_audit(TAGKV_STRICT);
+    KEEP(db, 'a', .subject = "zelda");
+    OK(try_get(db, 'a'));
+    tags_group *group = NULL;
+    OK(tags_begin_read(tagkv_store_of(db), &group));
+    tags_veil veil = tags_veil_of(group, tags_named(0, key_of('a').data, key_of('a').size));
+    tags_abort(group);
+    assert_true(store_has(&veil));
+    erase_subject(db, "zelda");
+    assert_false(store_has(&veil));
+}
+
 TEST(test_filters_tell_whose_data_a_principal_read_and_when)
 {
     set_audit(TAGKV_BATCHED);
@@ -336,6 +359,7 @@ int main(int argc, char **argv)
         CASE(test_refusals_are_logged_with_who_and_why),
         CASE(test_abort_keeps_its_reads_in_the_log_and_marks_its_writes),
         CASE(test_log_holds_no_values_and_stops_naming_the_erased),
+        CASE(test_log_keeps_no_hash_that_would_confirm_an_erased_key),
         CASE(test_filters_tell_whose_data_a_principal_read_and_when),
         CASE(test_auditor_of_a_namespace_sees_no_other),
         CASE(test_read_only_handle_is_audited_unless_it_asks_not_to_be),

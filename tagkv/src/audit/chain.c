@@ -1,6 +1,7 @@
 #include "chain.h"
 
 #include "../leaf.h"
+#include "mask.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -74,6 +75,23 @@ tags_status chain_read(const struct chain *chain, uint64_t number, struct block 
     return TAGS_OK;
 }
 
+static tags_status mask_runs(const struct chain *chain, uint8_t *block, size_t size)
+{
+    struct masker masker = {.annex = {.group = chain->group, .type = chain->type}};
+    tags_bytes runs = {block + sizeof(struct log_block), size - sizeof(struct log_block)};
+    tags_status status = TAGS_OK;
+    for (struct event_run run; status == TAGS_OK && run_next(&runs, &run);) {
+        for (size_t i = 0; i < run.head.count && status == TAGS_OK; i++) {
+            size_t offset = (size_t)((const uint8_t *)&run.notes[i] - block);
+            if (subject_of(&run.notes[i]) != 0) {
+                status = mask_note(&masker, chain->head.next, offset, (void *)(block + offset));
+            }
+        }
+    }
+    masker_free(&masker);
+    return status;
+}
+
 /* Stores the first block's worth of `runs`, and takes that off them. */
 static tags_status add_block(struct chain *chain, const struct secrets *secrets, tags_bytes *runs)
 {
@@ -94,7 +112,8 @@ static tags_status add_block(struct chain *chain, const struct secrets *secrets,
         return out_of_memory();
     }
     memcpy(mempcpy(bytes, &block, sizeof block), all.data, size - sizeof block);
-    tags_status status = chain_mac(secrets, (tags_bytes){bytes, size}, head->last);
+    tags_status status = mask_runs(chain, bytes, size);
+    status = status != TAGS_OK ? status : chain_mac(secrets, (tags_bytes){bytes, size}, head->last);
     if (status == TAGS_OK) {
         memcpy(bytes, head->last, MAC_BYTES);
         status = leaf_put(chain->group, chain->log, tags_numbered(chain->type, head->next++),

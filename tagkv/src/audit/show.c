@@ -5,6 +5,7 @@
 #include "../text.h"
 #include "chain.h"
 #include "log.h"
+#include "mask.h"
 
 struct reading {
     tagkv_txn *txn;
@@ -12,6 +13,8 @@ struct reading {
     tagkv_event_visitor *visit; /* NULL while it only counts */
     void *context;
     struct chain chain;
+    struct block block;
+    struct masker masker;
     struct names names;
     uint64_t matches; /* so far */
     uint64_t skipped; /* how many of those are passed over */
@@ -21,81 +24,44 @@ struct reading {
 
     size_t count;
     tagkv_event events[ENTRY_WINDOW];
-    tags_id namespaces[ENTRY_WINDOW];
+    tags_id holders[ENTRY_WINDOW]; /* of their keys: the subject, the namespace, or no_id() */
     struct stored_note notes[ENTRY_WINDOW];
 };
 
 /* ---- Names ---- */
 
-/* The s-node that would hold an event's key: its subject's, or its namespace's; or no_id(). */
-static tags_status find_holder(struct reading *reading, size_t at, tags_id *holder)
-{
-    tagkv_event *event = &reading->events[at];
-    uint64_t subject = subject_of(&reading->notes[at]);
-    tags_info info = {0};
-    *holder = subject != 0 ? tags_unpack_snode(subject) : reading->namespaces[at];
-    tags_status status =
-        event->ns.data != NULL ? tags_get_info(reading->chain.group, *holder, &info) : TAGS_OK;
-    TRY(status == TAGS_BAD_ID ? TAGS_OK : status);
-    if (is_destroyed(&info) || info.erased) {
-        *holder = no_id();
-        event->erased = subject != 0;
-    }
-    return TAGS_OK;
-}
-
-static tags_status name_one(const struct reading *reading, const tags_edge *found,
+/* A plain pair that has since become a record is named through its reference. */
+static tags_status name_key(const struct reading *reading, const tags_edge *found,
                             tagkv_event *event)
 {
-    tags_group *group = reading->chain.group;
-    if (found->label.name.data == NULL) {
-        struct card card;
-        tags_bytes bytes;
-        TRY(leaf_bytes(group, found, &bytes));
-        TRY(card_decode(bytes, &card));
-        event->subject = card.name;
-        return TAGS_OK;
-    }
     struct entry entry = {.state = ENTRY_PLAIN, .record.key = found->label.name};
-    if (found->veiled) {
-        TRY(entries_resolve(&(struct annex){.group = group, .type = reading->chain.type}, found,
-                            &entry, 1));
-    }
+    TRY(found->veiled ? entries_resolve(&reading->masker.annex, found, &entry, 1) : TAGS_OK);
     event->key = entry.state != ENTRY_SHUT ? entry.record.key : (tags_bytes){0};
     return TAGS_OK;
 }
 
-static tags_status name_all(struct reading *reading)
+static tags_status name_keys(struct reading *reading)
 {
-    static const tags_veil no_key = {0};
-    tags_type type = reading->chain.type;
-    tags_id sources[2 * ENTRY_WINDOW];
-    tags_edge edges[2 * ENTRY_WINDOW];
-    tagkv_event *named[2 * ENTRY_WINDOW];
+    tags_id sources[ENTRY_WINDOW];
+    tags_edge edges[ENTRY_WINDOW];
+    tagkv_event *named[ENTRY_WINDOW];
     size_t count = 0;
     for (size_t i = 0; i < reading->count; i++) {
-        const struct stored_note *note = &reading->notes[i];
-        tags_id holder;
-        TRY(find_holder(reading, i, &holder));
-        tags_label labels[] = {tags_numbered(type, SUBJECT_CARD), tags_veiled(type, &note->key)};
-        bool wanted[] = {subject_of(note) != 0, memcmp(&note->key, &no_key, sizeof no_key) != 0};
-        for (size_t j = 0; j < 2 && is_id(holder); j++) {
-            sources[count] = holder;
-            edges[count].label = labels[j];
-            named[count] = &reading->events[i];
-            count += wanted[j];
-        }
+        sources[count] = reading->holders[i];
+        edges[count].label = tags_veiled(reading->chain.type, &reading->notes[i].key);
+        named[count] = &reading->events[i];
+        count += is_id(reading->holders[i]) && has_key(&reading->notes[i]);
     }
     TRY(count > 0 ? tags_follow_each(reading->chain.group, sources, edges, count) : TAGS_OK);
     for (size_t i = 0; i < count; i++) {
-        TRY(edges[i].found ? name_one(reading, &edges[i], named[i]) : TAGS_OK);
+        TRY(edges[i].found ? name_key(reading, &edges[i], named[i]) : TAGS_OK);
     }
     return TAGS_OK;
 }
 
 static tags_status deliver(struct reading *reading)
 {
-    TRY(name_all(reading));
+    TRY(name_keys(reading));
     for (size_t i = 0; i < reading->count; i++) {
         TRY(reading->visit(reading->context, &reading->events[i]));
     }
@@ -136,16 +102,24 @@ static tags_status take(struct reading *reading, const struct event_run *run,
         tagkv_outcome_name(outcome_of(note)) == NULL) {
         return malformed("the audit log");
     }
-    reading->notes[reading->count] = *note;
-    reading->namespaces[reading->count] = tags_unpack_snode(run->head.ns);
-    reading->events[reading->count++] =
-        (tagkv_event){.time_ms = run->head.time_ms,
-                      .action = action_of(note),
-                      .outcome = outcome_of(note),
-                      .principal = run->principal,
-                      .purpose = run->purpose[0] != '\0' ? run->purpose : NULL,
-                      .detail = run->detail[0] != '\0' ? run->detail : NULL,
-                      .ns = names_find(&reading->names, run->head.ns)};
+    size_t at = reading->count++;
+    tagkv_event *event = &reading->events[at];
+    reading->notes[at] = *note;
+    *event = (tagkv_event){.time_ms = run->head.time_ms,
+                           .action = action_of(note),
+                           .outcome = outcome_of(note),
+                           .principal = run->principal,
+                           .purpose = run->purpose[0] != '\0' ? run->purpose : NULL,
+                           .detail = run->detail[0] != '\0' ? run->detail : NULL,
+                           .ns = names_find(&reading->names, run->head.ns)};
+    reading->holders[at] = event->ns.data != NULL ? tags_unpack_snode(run->head.ns) : no_id();
+    if (subject_of(note) != 0 && event->ns.data != NULL) {
+        size_t offset = (size_t)((const char *)note - (const char *)reading->block.whole.data);
+        TRY(mask_note(&reading->masker, reading->block.head.number, offset, &reading->notes[at]));
+        reading->holders[at] = reading->masker.card.subject;
+        event->subject = is_id(reading->holders[at]) ? reading->masker.card.name : NULL;
+    }
+    event->erased = subject_of(note) != 0 && event->subject == NULL;
     return reading->count == ENTRY_WINDOW ? deliver(reading) : TAGS_OK;
 }
 
@@ -172,9 +146,10 @@ static tags_status read_run(struct reading *reading, const struct event_run *run
 static tags_status read_block(struct reading *reading, uint64_t number)
 {
     uint64_t until_ms = reading->filter->until_ms;
-    struct block block;
     tags_release(reading->chain.group);
-    TRY(chain_read(&reading->chain, number, &block));
+    reading->masker.subject = 0;
+    TRY(chain_read(&reading->chain, number, &reading->block));
+    struct block block = reading->block;
     if (until_ms != 0 && block.head.earliest_ms >= until_ms) {
         return TAGS_OK;
     }
@@ -207,6 +182,7 @@ static tags_status read_log(struct reading *reading, tagkv_event_visitor *visit)
     uint64_t last = reading->filter->last;
     uint64_t first = 0;
     TRY(chain_open(reading->txn, &reading->chain));
+    reading->masker.annex = annex_unopened(reading->txn);
     TRY(names_load(reading->txn, &reading->names));
     TRY(seek(reading, &first));
     uint64_t number = last != 0 ? reading->chain.head.next : first;
@@ -248,5 +224,6 @@ tags_status tagkv_read_audit(tagkv *db, const tagkv_filter *filter, tagkv_event_
     tags_status status = audit_alone(db, event, TAGS_OK);
     status = status != TAGS_OK ? status : read_log(&reading, visit);
     names_free(&reading.names);
+    masker_free(&reading.masker);
     return txn_finish(&txn, status);
 }

@@ -5,6 +5,8 @@
 
 #include "../layout.h"
 
+#include <string.h>
+
 enum {
     MOST_NOTES_IN_A_RUN = 2048
 };
@@ -47,6 +49,11 @@ static inline tagkv_outcome outcome_of(const struct stored_note *note)
 static inline uint64_t subject_of(const struct stored_note *note)
 {
     return note->word & ((UINT64_C(1) << NOTE_ACTION_SHIFT) - 1);
+}
+
+static inline bool has_key(const struct stored_note *note)
+{
+    return memcmp(&note->key, &(tags_veil){0}, sizeof note->key) != 0;
 }
 
 static inline tags_bytes trail_bytes(const struct tagkv_trail *trail)

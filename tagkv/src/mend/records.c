@@ -1,4 +1,5 @@
 /* Giving each subject back to their namespace, and making the references to their records again. */
+#include "../office/office.h"
 #include "../records/rebuild.h"
 #include "../records/subject.h"
 #include "mending.h"
@@ -83,7 +84,10 @@ static tags_status settle_subject(struct mending *mending, const struct dossier 
     if (subject_read_card(&annex, dossier->id, card) != TAGS_OK) {
         tags_id ns =
             is_id(dossier->owner) ? mending->dossiers[snode_number(dossier->owner)].owner : no_id();
-        *card = (struct card){dossier->id, {tags_pack_snode(ns), 0, dossier->veil, 0}, "", {0}};
+        *card = (struct card){.subject = dossier->id,
+                              .stored = {.ns = tags_pack_snode(ns), .name = dossier->veil},
+                              .name = ""};
+        TRY(random_fill(card->stored.secret, sizeof card->stored.secret));
         mend_tell(mending, dossier->id,
                   "a subject's objections, if any, hold only for the records "
                   "that they have now");

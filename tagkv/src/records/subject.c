@@ -1,9 +1,10 @@
 #include "subject.h"
 
 #include "../audit/log.h"
+#include "../office/office.h"
 #include "../text.h"
 
-tags_status card_decode(tags_bytes bytes, struct card *card)
+static tags_status card_decode(tags_bytes bytes, struct card *card)
 {
     if (bytes.size < sizeof card->stored) {
         return malformed("a subject's card");
@@ -63,6 +64,7 @@ tags_status subject_enrol(tagkv_txn *txn, const struct annex *annex, const char 
         card->stored = (struct stored_card){.ns = tags_pack_snode(annex->keys),
                                             .since_ms = tagkv_txn_time(txn),
                                             .name = veil_of_subject(annex, name)};
+        TRY(random_fill(card->stored.secret, sizeof card->stored.secret));
         TRY(tags_create_snode(annex->group, TAGS_DEFAULT_MODE, &card->subject));
         TRY(tags_create_edge(annex->group, annex->id, tags_veiled(annex->type, &card->stored.name),
                              card->subject));

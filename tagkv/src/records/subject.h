@@ -16,9 +16,6 @@ struct card {
 /* `name` is "" for the nameless subject. One whose key is gone is taken for none. */
 tags_status subject_find(const struct annex *annex, const char *name, struct card *card);
 
-/* Fills in all but `subject`. */
-tags_status card_decode(tags_bytes bytes, struct card *card);
-
 tags_status subject_read_card(const struct annex *annex, tags_id subject, struct card *card);
 
 /* Makes the subject that subject_find did not find, or gives back a name that it had given up. */
