@@ -2,7 +2,7 @@
 
 function(add_mount_test name)
     add_test(NAME mount-${name}
-             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/isolate.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+             COMMAND bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/isolate.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                      ${ARGN})
     set_tests_properties(mount-${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS mount)
 endfunction()
