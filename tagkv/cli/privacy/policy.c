@@ -74,10 +74,9 @@ static exit_code run_init(const invocation *call)
 
 static void print_policy(printer *to, const tagkv_policy *policy)
 {
+    time_text retention = period_format(policy->retention_ms);
     printer_text(to, "audit", audit_modes[policy->audit]);
-    printer_text(to, "retention",
-                 policy->audit != TAGKV_UNAUDITED ? period_format(policy->retention_ms).text
-                                                  : NULL);
+    printer_text(to, "retention", policy->audit != TAGKV_UNAUDITED ? retention.text : NULL);
     printer_text(to, "region", policy->region[0] != '\0' ? policy->region : NULL);
     printer_text(to, "ledger", policy->ledger[0] != '\0' ? policy->ledger : NULL);
     printer_end_row(to);
@@ -92,7 +91,7 @@ static bool change_policy(const invocation *call, tagkv *owner, tagkv_policy *po
 static exit_code run_policy(const invocation *call)
 {
     bool changes = policy_given(call);
-    tagkv_policy policy = {0};
+    tagkv_policy policy;
     printer to;
     bool ok = printer_open(&to, style_asked_for(call, STYLE_FIELDS));
     tagkv *owner = ok ? store_open(call, changes ? STORE_WRITE : STORE_READ) : NULL;
