@@ -31,8 +31,9 @@ static bool policy_given(const invocation *call)
 
 static bool parse_audit_mode(const char *text, tagkv_audit_mode *mode)
 {
-    for (*mode = TAGKV_UNAUDITED; *mode <= TAGKV_STRICT; ++*mode) {
-        if (strcmp(text, audit_modes[*mode]) == 0) {
+    for (tagkv_audit_mode each = TAGKV_UNAUDITED; each <= TAGKV_STRICT; each++) {
+        if (strcmp(text, audit_modes[each]) == 0) {
+            *mode = each;
             return true;
         }
     }
