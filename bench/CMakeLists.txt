@@ -3,6 +3,7 @@ add_executable(tags-bench
     harness/fail.c harness/options.c harness/report.c harness/samples.c harness/trial.c
     engines/leveldb.c engines/pairs.c kv/phases.c kv/reopen.c kv/suite.c engines/tagkv.c
     engines/engine.c harness/cap.c ycsb/mix.c ycsb/suite.c ycsb/zipf.c tenants/suite.c
+    wide/shapes.c wide/steps.c wide/suite.c
     graph/alloc.c graph/export.c graph/suite.c graph/tags.c graph/traverse.c graph/wordnet.c
     fs/content.c fs/disk.c fs/engine.c fs/large.c fs/phase.c fs/process.c fs/small.c fs/suite.c
     fs/tree.c server/crowd.c server/daemon.c server/suite.c

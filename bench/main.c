@@ -13,6 +13,7 @@
 #include "privacy/suite.h"
 #include "server/suite.h"
 #include "tenants/suite.h"
+#include "wide/suite.h"
 #include "ycsb/suite.h"
 
 static const struct suite {
@@ -22,6 +23,7 @@ static const struct suite {
 } suites[] = {
     {"kv", kv_suite, 10000000},
     {"ycsb", ycsb_suite, 1000000},
+    {"wide", wide_suite, 1000000},
     {"tenants", tenants_suite, 1000000},
     {"privacy", privacy_suite, 1000000},
     {"server", server_suite, 100000},

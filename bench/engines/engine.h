@@ -17,7 +17,19 @@ struct pair {
     char key[KEY_SIZE];
     const char *value; /* NULL to delete the key, or to expect that it is missing */
     size_t value_size;
+    const char *other_key; /* takes the place of `key`, unless it is NULL */
+    size_t other_key_size;
 };
+
+static inline const char *pair_key(const struct pair *pair)
+{
+    return pair->other_key != NULL ? pair->other_key : pair->key;
+}
+
+static inline size_t pair_key_size(const struct pair *pair)
+{
+    return pair->other_key != NULL ? pair->other_key_size : (size_t)KEY_SIZE;
+}
 
 /* How a store is to be opened. */
 struct setup {

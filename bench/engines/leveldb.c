@@ -47,10 +47,10 @@ static void write_with(const leveldb_writeoptions_t *how, const struct pair *pai
     leveldb_writebatch_clear(batch);
     for (size_t i = 0; i < count; i++) {
         if (pairs[i].value == NULL) {
-            leveldb_writebatch_delete(batch, pairs[i].key, KEY_SIZE);
+            leveldb_writebatch_delete(batch, pair_key(&pairs[i]), pair_key_size(&pairs[i]));
         } else {
-            leveldb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value,
-                                   pairs[i].value_size);
+            leveldb_writebatch_put(batch, pair_key(&pairs[i]), pair_key_size(&pairs[i]),
+                                   pairs[i].value, pairs[i].value_size);
         }
     }
     char *error = NULL;
@@ -73,7 +73,7 @@ static bool check(const struct pair *pair)
 {
     char *error = NULL;
     size_t size;
-    char *value = leveldb_get(db, reading, pair->key, KEY_SIZE, &size, &error);
+    char *value = leveldb_get(db, reading, pair_key(pair), pair_key_size(pair), &size, &error);
     require(error);
     bool matches = pair_matches(pair, value, size);
     leveldb_free(value);

@@ -35,7 +35,7 @@ static void write_batch(const struct pair *pairs, size_t count)
     MDB_txn *writer;
     require(mdb_txn_begin(environment, NULL, 0, &writer));
     for (size_t i = 0; i < count; i++) {
-        MDB_val key = {KEY_SIZE, (void *)pairs[i].key};
+        MDB_val key = {pair_key_size(&pairs[i]), (void *)pair_key(&pairs[i])};
         MDB_val value = {pairs[i].value_size, (void *)pairs[i].value};
         if (pairs[i].value == NULL) {
             require(mdb_del(writer, table, &key, NULL));
@@ -56,7 +56,7 @@ static bool check_batch(const struct pair *pairs, size_t count)
     bool matches = true;
     require(mdb_txn_renew(reader));
     for (size_t i = 0; i < count; i++) {
-        MDB_val key = {KEY_SIZE, (void *)pairs[i].key};
+        MDB_val key = {pair_key_size(&pairs[i]), (void *)pair_key(&pairs[i])};
         MDB_val value = {0, NULL};
         int error = mdb_get(reader, table, &key, &value);
         if (error != MDB_NOTFOUND) {

@@ -38,6 +38,7 @@ static inline void pair_from_bits(struct pair *pair, uint64_t bits, uint32_t ver
 {
     spell(pair->key, (uint32_t)bits);
     spell(pair->key + KEY_SIZE / 2, (uint32_t)(bits >> 32));
+    pair->other_key = NULL;
     pair->value = version == VERSION_ABSENT ? NULL : value_pool + (bits + version) % VALUE_STARTS;
     pair->value_size = version == VERSION_ABSENT ? 0 : size;
 }

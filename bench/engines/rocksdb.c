@@ -43,10 +43,10 @@ static void write_batch(const struct pair *pairs, size_t count)
     rocksdb_writebatch_clear(batch);
     for (size_t i = 0; i < count; i++) {
         if (pairs[i].value == NULL) {
-            rocksdb_writebatch_delete(batch, pairs[i].key, KEY_SIZE);
+            rocksdb_writebatch_delete(batch, pair_key(&pairs[i]), pair_key_size(&pairs[i]));
         } else {
-            rocksdb_writebatch_put(batch, pairs[i].key, KEY_SIZE, pairs[i].value,
-                                   pairs[i].value_size);
+            rocksdb_writebatch_put(batch, pair_key(&pairs[i]), pair_key_size(&pairs[i]),
+                                   pairs[i].value, pairs[i].value_size);
         }
     }
     char *error = NULL;
@@ -74,7 +74,8 @@ static bool match_and_release(const struct pair *pair, rocksdb_pinnableslice_t *
 static bool check(const struct pair *pair)
 {
     char *error = NULL;
-    rocksdb_pinnableslice_t *pinned = rocksdb_get_pinned(db, reading, pair->key, KEY_SIZE, &error);
+    rocksdb_pinnableslice_t *pinned =
+        rocksdb_get_pinned(db, reading, pair_key(pair), pair_key_size(pair), &error);
     require(error);
     return match_and_release(pair, pinned);
 }
@@ -86,8 +87,8 @@ static bool check_batch(const struct pair *pairs, size_t count)
     char *errors[READ_BATCH] = {0};
     rocksdb_pinnableslice_t *pinned[READ_BATCH];
     for (size_t i = 0; i < count; i++) {
-        keys[i] = pairs[i].key;
-        sizes[i] = KEY_SIZE;
+        keys[i] = pair_key(&pairs[i]);
+        sizes[i] = pair_key_size(&pairs[i]);
     }
     rocksdb_batched_multi_get_cf(db, reading, family, count, keys, sizes, pinned, errors, false);
     bool matches = true;

@@ -11,7 +11,7 @@ static tagkv *db;
 
 static tags_bytes key_of(const struct pair *pair)
 {
-    return (tags_bytes){pair->key, KEY_SIZE};
+    return (tags_bytes){pair_key(pair), pair_key_size(pair)};
 }
 
 static tags_bytes value_of(const struct pair *pair)

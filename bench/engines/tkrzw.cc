@@ -66,7 +66,7 @@ void sync_store()
 void write_batch(const pair *pairs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        std::string_view key(pairs[i].key, KEY_SIZE);
+        std::string_view key(pair_key(&pairs[i]), pair_key_size(&pairs[i]));
         if (pairs[i].value == nullptr) {
             require(db->Remove(key));
         } else {
@@ -86,7 +86,7 @@ void put(const pair *one)
 bool check(const pair *expected)
 {
     Checker checker(expected);
-    require(db->Process({expected->key, KEY_SIZE}, &checker, false));
+    require(db->Process({pair_key(expected), pair_key_size(expected)}, &checker, false));
     return checker.matches;
 }
 

@@ -8,7 +8,7 @@
 #include "harness/options.h"
 
 enum {
-    CAPACITY = 128 * MAX_RUNS
+    CAPACITY = 256 * MAX_RUNS
 };
 
 static struct {

@@ -225,6 +225,25 @@ void trial_warm_memory(uint64_t bytes)
     munmap(memory, bytes);
 }
 
+static int drop_file(const char *path, const struct stat *file, int kind, struct FTW *place)
+{
+    (void)file;
+    (void)place;
+    if (kind != FTW_F) {
+        return 0;
+    }
+    int descriptor = must(open(path, O_RDONLY), "open", path);
+    must(fsync(descriptor), "sync", path); /* a dirty page would stay */
+    errno = posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    must(errno == 0 ? 0 : -1, "drop from the cache", path);
+    return close(descriptor);
+}
+
+void trial_drop_cache(void)
+{
+    must(nftw(directory, drop_file, OPEN_DIRECTORIES, FTW_PHYS), "walk", directory);
+}
+
 void trial_settle(void)
 {
     for (int waited = 0; waited < SETTLE_LIMIT_MS; waited += SETTLE_MS) {

@@ -33,6 +33,9 @@ void trial_measure_daemon(pid_t daemon);
 /* Waits until the engine's background threads are idle, so that a phase pays for no other. */
 void trial_settle(void);
 
+/* Drops the files of a closed engine, and nothing else, from the page cache. */
+void trial_drop_cache(void);
+
 /*
  * Touches this much memory and frees it. A virtual machine's host takes idle memory back, and the
  * first touch after that costs several times what the kernel's own page fault does.
