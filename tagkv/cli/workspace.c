@@ -18,9 +18,11 @@ bool workspace_open(workspace *work, store_access access)
 
 bool workspace_begin(workspace *work, store_access access)
 {
+    if (!workspace_open(work, access)) {
+        return false;
+    }
     loan_note_writing(access != STORE_READ);
-    return workspace_open(work, access) &&
-           succeeded(access == STORE_READ ? tagkv_begin_read(work->owner, &work->origin)
+    return succeeded(access == STORE_READ ? tagkv_begin_read(work->owner, &work->origin)
                                           : tagkv_begin(work->owner, &work->origin));
 }
 

@@ -149,6 +149,12 @@ class Commands(ServerTest):
         dumper.communicate()
         self.assertEqual(dumper.returncode, 2)
 
+    def test_a_transaction_that_waits_for_its_user_gives_way_to_waiting_clients(self):
+        self.serve("--max-stall", "1000")
+        loader = self.start_load()
+        self.assertEqual(self.connect().pipeline([("SET", "k", "v"), ("DBSIZE",)]), ["OK", 1])
+        self.assertEqual(loader.wait(PATIENCE), 2)
+
     def test_the_server_stops_though_a_shell_is_open(self):
         server = self.serve()
         shell = self.start(TAGKV, "shell", "store", stdin=PIPE, stdout=PIPE, stderr=PIPE, bufsize=0)
