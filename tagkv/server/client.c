@@ -17,7 +17,7 @@ enum {
     MAX_ARGUMENTS = 1 << 20,
     STRANGER_BYTES = 4096,
     STRANGER_ARGUMENTS = 16,
-    LOGIN_US = 10000000,
+    LOGIN_MS = 10000,
     PROGRESS_BYTES = 64 << 10,
     TRUSTED_SEATS = 16 /* beyond the limit, so that the owner can always get in */
 };
@@ -359,13 +359,14 @@ static bool has_stalled(client *peer, uint64_t now_us, uint32_t stall_ms)
 void clients_sweep(server *host, uint32_t stall_ms)
 {
     uint64_t now_us = monotonic_us();
+    uint64_t login_us = (stall_ms < LOGIN_MS ? stall_ms : LOGIN_MS) * UINT64_C(1000);
     for (client *peer = TAILQ_FIRST(&host->clients); peer; peer = TAILQ_NEXT(peer, among_all)) {
         if (peer->braked_until_us != 0 && now_us >= peer->braked_until_us) {
             peer->braked_until_us = 0;
             client_wake(peer);
         }
         bool is_late =
-            peer->user == NULL && !peer->has_job && now_us - peer->connected_us > LOGIN_US;
+            peer->user == NULL && !peer->has_job && now_us - peer->connected_us > login_us;
         if (is_late || has_stalled(peer, now_us, stall_ms)) {
             client_drop(peer);
         }

@@ -92,12 +92,17 @@ class Limits(ServerTest):
         self.assertEqual(self.connect().pipeline([("ECHO", value)] * 800), [value] * 800)
 
     def test_clients_that_leave_bytes_waiting_are_closed_and_idle_ones_are_not(self):
+        secret = self.make_tenant("shop")
         self.serve("--max-stall", "1")
-        deaf, halting, idle = self.connect(), self.connect(), self.connect()
+        deaf, halting, idle, stranger = (self.connect() for _ in range(4))
+        stranger("AUTH", "shop", secret)
+        stranger("RESET")
         idle("SET", "k", "x" * (4 << 20))
         deaf.send("GET", "k")
         halting.socket.sendall(b"*3\r\n$3\r\nSET\r\n")
-        self.assertTrue(deaf.await_hang_up() and halting.await_hang_up())
+        self.assertTrue(
+            deaf.await_hang_up() and halting.await_hang_up() and stranger.await_hang_up()
+        )
         self.assertEqual(idle("PING"), "PONG")
 
     def test_when_buffers_are_full_the_largest_holder_is_closed(self):

@@ -71,8 +71,8 @@ static bool copy_words(const call *asked, command_line *line)
     for (size_t i = 0; i < asked->count; i++) {
         size += asked->arguments[i].size + 1;
     }
-    line->words = calloc(asked->count, sizeof *line->words);
-    line->call.options = calloc(asked->count, sizeof *line->call.options);
+    line->words = calloc(asked->count + 1, sizeof *line->words);
+    line->call.options = calloc(asked->count + 1, sizeof *line->call.options);
     if (line->words == NULL || line->call.options == NULL || !spool_reserve(&line->text, size)) {
         return false;
     }

@@ -161,7 +161,7 @@ static tags_status run_getex(call *asked)
 static tags_status set_pairs(call *asked)
 {
     size_t count = asked->count / 2;
-    tagkv_change *changes = calloc(count, sizeof *changes);
+    tagkv_change *changes = calloc(count + 1, sizeof *changes);
     if (changes == NULL) {
         return TAGS_NO_MEMORY;
     }
