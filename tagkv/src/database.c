@@ -51,6 +51,7 @@ void database_destroy(struct database *database)
     order_state_destroy(&database->handle.order);
     free(database->shared.pending.trail);
     free(database->shared.plan);
+    free(database->shared.forecasts);
 }
 
 /* ---- Opening ---- */

@@ -81,6 +81,7 @@ struct shared {
     bool unsettled;  /* the latest writing transaction changed some, and may have been aborted */
     uint64_t writes; /* moves on with each write, which tells a cursor to look again */
     struct plan *plan;
+    struct forecast *forecasts; /* see records/expire.c */
 
     struct keeper keeper;
     struct pending pending;

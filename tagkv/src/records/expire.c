@@ -8,10 +8,35 @@
 #include <stdlib.h>
 
 enum {
+    FORECASTS = 1 << 14,
     STEP_RECORDS = 4096,
     CRAMPED_STEP_RECORDS = 256,  /* whose record fits the journal of a full disk */
     RECORDS_FOR_A_NAMESPACE = 64 /* what a visit counts as, if it removes fewer */
 };
+
+/*
+ * A time before which nothing of a namespace expires. Rounds are frequent if any namespace is busy,
+ * and this spares them reading the indexes of all the rest. Two namespaces may share a place.
+ */
+struct forecast {
+    uint64_t ns;
+    uint64_t due_ms;
+};
+
+static struct forecast *forecast_for(const tagkv *db)
+{
+    struct forecast *forecasts = db->shared->forecasts;
+    return forecasts == NULL ? NULL : &forecasts[snode_number(db->keys) % FORECASTS];
+}
+
+tags_status expire_expect(tagkv *db, uint64_t time_ms)
+{
+    struct forecast *forecast = time_ms != TAGKV_NEVER ? forecast_for(db) : NULL;
+    if (forecast != NULL && time_ms < forecast->due_ms) {
+        forecast->due_ms = time_ms;
+    }
+    return keeper_expect(db, time_ms);
+}
 
 /* Lowers *due_ms to the earliest expiry under a tick that has begun. */
 static tags_status earliest_under(const struct annex *annex, tags_id heading, uint64_t now,
@@ -67,12 +92,26 @@ struct round {
 static tags_status survey(tagkv_txn *txn, const struct annex *annex, void *context)
 {
     struct round *round = context;
-    uint64_t due_ms = TAGKV_NEVER;
-    bool has_tally = false;
-    TRY(next_due(annex, tagkv_txn_time(txn), false, &due_ms));
-    TRY(tally_is_kept(annex, &has_tally));
-    return !has_tally || due_ms <= tagkv_txn_time(txn) ? id_list_add(&round->due, annex->keys)
-                                                       : keeper_expect(txn->db, due_ms);
+    struct forecast *forecast = forecast_for(txn->db);
+    uint64_t now = tagkv_txn_time(txn);
+    if (forecast->ns != tags_pack_snode(annex->keys) || forecast->due_ms <= now) {
+        struct forecast made = {.ns = tags_pack_snode(annex->keys)};
+        bool has_tally = false;
+        TRY(tally_is_kept(annex, &has_tally));
+        TRY(has_tally ? next_due(annex, now, false, &made.due_ms) : TAGS_OK);
+        *forecast = made;
+    }
+    return forecast->due_ms <= now ? id_list_add(&round->due, annex->keys)
+                                   : keeper_expect(txn->db, forecast->due_ms);
+}
+
+static tags_status survey_all(tagkv_txn *txn, struct round *round)
+{
+    struct shared *shared = txn->db->shared;
+    if (shared->forecasts == NULL) {
+        shared->forecasts = calloc(FORECASTS, sizeof *shared->forecasts);
+    }
+    return shared->forecasts != NULL ? annex_each(txn, survey, round) : out_of_memory();
 }
 
 /* Also puts right what had to be left while the disk was full. */
@@ -120,7 +159,7 @@ static tags_status run(tagkv *owner, struct round *round)
 {
     tagkv_txn txn;
     TRY(keeper_begin(owner, &txn)); /* a snapshot could miss the put that asked for this round */
-    tags_status status = annex_each(&txn, survey, round);
+    tags_status status = survey_all(&txn, round);
     tagkv_abort(&txn);
     while (status == TAGS_OK && round->at < round->due.count) {
         struct round tried = *round;

@@ -1,7 +1,7 @@
 #include "plan.h"
 
-#include "../keeper.h"
 #include "../order/index.h"
+#include "expire.h"
 #include "subject.h"
 #include "tally.h"
 #include "terms.h"
@@ -255,7 +255,7 @@ tags_status plan_replace(struct plan *plan, const struct entry *old, struct entr
     tags_bytes stored = entry_encode(made, plan->stage + plan->staged);
     plan->staged += stored.size;
     add_step(plan, made->holder, label, &stored);
-    TRY(keeper_expect(plan->txn->db, made->record.expires_ms));
+    TRY(expire_expect(plan->txn->db, made->record.expires_ms));
     TRY(is_apart(made) && made->record.value.data != NULL ? set_bulk(plan, made, true) : TAGS_OK);
     return refer_to(plan, made, stays ? old : NULL);
 }
