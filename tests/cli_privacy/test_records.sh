@@ -119,6 +119,14 @@ test_amend_changes_a_key_or_all_results() {
     refused 'one subject' amend store motto --add subject=x
 }
 
+# A search gives keys in the order of their hashes, and so they come to the index of the new term.
+test_amend_takes_many_records_at_once() {
+    run 0 load store - --purpose ads < <(pairs 40000 k)
+    run 0 amend store --purpose ads --add recipient=bank
+    lists 40000 find store --recipient bank --count
+    run 0 check store
+}
+
 test_expired_record_is_unseen_and_zeroed_by_the_next_writer() {
     run 0 put store fleeting-key fleeting-value --subject ann --ttl 50ms
     sleep 0.1

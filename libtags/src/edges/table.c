@@ -155,19 +155,24 @@ bool segment_place(struct view *view, const struct segment *segment, struct entr
     return false;
 }
 
-static void fail_crowded(struct view *view)
-{
-    view_fail(view, view_refuse(view, TAGS_LIMIT, "too many of one node's edges share a hash"));
-}
+/*
+ * Entries that had no room within reach when their segment was dealt out. That is common when they
+ * come in the order of their hashes, as from a listing of another table, and so crowd a few
+ * buckets.
+ */
+struct strays {
+    size_t count;
+    struct entry entries[RUN_LINES * BUCKET_SLOTS];
+};
 
 /* Deals the entries of `from` into `to`: into the second of two by the bit that parts them. */
 static void deal(struct view *view, const struct segment *from, const struct segment *to,
-                 unsigned parts)
+                 unsigned parts, struct strays *strays)
 {
     struct bucket old[RUN_LINES];
     struct bucket *buckets[2][RUN_LINES];
     uint8_t filled[2][RUN_LINES] = {{0}};
-    struct entry spilled[RUN_LINES * BUCKET_SLOTS];
+    struct entry *spilled = strays->entries;
     size_t spilled_count = 0;
     for (unsigned i = 0; i < bit(from->order); i++) {
         pager_read(view, from->line + i, &old[i]);
@@ -191,7 +196,7 @@ static void deal(struct view *view, const struct segment *from, const struct seg
     for (size_t i = 0; i < spilled_count; i++) {
         if (!segment_place(view, &to[prefix_of(spilled[i].hash, to->depth) & (parts - 1)],
                            spilled[i])) {
-            fail_crowded(view);
+            strays->entries[strays->count++] = spilled[i];
         }
     }
 }
@@ -234,11 +239,12 @@ void segment_enter(struct view *view, uint64_t table, uint64_t hash, const struc
     }
 }
 
-static void split(struct heap *heap, uint64_t *table, const struct segment *full, uint64_t hash)
+static void split(struct heap *heap, uint64_t *table, const struct segment *full, uint64_t hash,
+                  struct strays *strays)
 {
     struct view *view = &heap->view;
     if (full->depth == MAX_DEPTH) {
-        fail_crowded(view);
+        view_fail(view, view_refuse(view, TAGS_LIMIT, "too many of one node's edges share a hash"));
         return;
     }
     if (full->depth == log_of(*table) - RUN_ORDER) {
@@ -254,7 +260,7 @@ static void split(struct heap *heap, uint64_t *table, const struct segment *full
     }
     struct segment halves[2] = {{full->line, RUN_ORDER, depth},
                                 {pool_alloc(view, RUN_ORDER), RUN_ORDER, depth}};
-    deal(view, full, halves, 2);
+    deal(view, full, halves, 2, strays);
     uint64_t parting_bit = bit(TABLE_HASH_BITS - depth);
     segment_enter(view, *table, hash & ~parting_bit, &halves[0]);
     segment_enter(view, *table, hash | parting_bit, &halves[1]);
@@ -263,15 +269,22 @@ static void split(struct heap *heap, uint64_t *table, const struct segment *full
 static void grow(struct heap *heap, uint64_t *table, const struct segment *full, uint64_t hash)
 {
     struct view *view = &heap->view;
+    struct strays strays;
+    strays.count = 0;
     if (*table == 0) {
         *table = pack(pool_alloc(view, 0), 0);
     } else if (full->order < RUN_ORDER) {
         struct segment larger = {pool_alloc(view, full->order + 1), full->order + 1, 0};
-        deal(view, full, &larger, 1);
+        deal(view, full, &larger, 1, &strays);
         pool_free(view, full->line, full->order);
         *table = pack(larger.line, larger.order);
     } else {
-        split(heap, table, full, hash);
+        split(heap, table, full, hash, &strays);
+    }
+    for (size_t i = 0; i < strays.count && view->status == TAGS_OK; i++) {
+        struct probe probe;
+        table_probe(view, *table, strays.entries[i].hash, &probe);
+        table_insert(heap, table, &probe, strays.entries[i].offset);
     }
 }
 
