@@ -74,6 +74,17 @@ bool passphrase_from_file(const char *path, tags_bytes *passphrase)
     return done;
 }
 
+tags_memo *passphrase_memo(void)
+{
+    _Static_assert(sizeof(tags_memo) <= ROOM, "it takes the room of a passphrase");
+    static tags_memo *memo;
+    if (console_borrowed() != NULL) { /* the server's guests run side by side */
+        return NULL;
+    }
+    memo = memo != NULL ? memo : (tags_memo *)secret_room();
+    return memo;
+}
+
 /* ---- The terminal ---- */
 
 static bool find_terminal(void)

@@ -15,6 +15,7 @@ tags_options store_options(const invocation *call)
     if (options.passphrase.data == NULL && tags_is_encrypted(call->store)) {
         options.passphrase = passphrase_ask(call->store);
     }
+    options.memo = options.passphrase.data != NULL ? passphrase_memo() : NULL;
     return options;
 }
 

@@ -1,8 +1,6 @@
 #include "output.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,8 +11,7 @@
 
 enum {
     FILE_GATHER = 256 << 10,
-    PIPE_GATHER = 16 << 20,
-    STALL_MS = 200
+    PIPE_GATHER = 16 << 20
 };
 
 output output_open(void)
@@ -62,25 +59,6 @@ bool output_flush(output *out)
 bool output_flush_to_file(output *out)
 {
     return !out->is_file || !output_is_full(out) || output_flush(out);
-}
-
-bool output_flush_while_read(output *out)
-{
-    buffer *pending = &out->pending;
-    struct pollfd reader = {.fd = console_descriptor(STDOUT_FILENO), .events = POLLOUT};
-    size_t written = 0;
-    bool ok = !pending->failed;
-    while (ok && written < pending->size && poll(&reader, 1, STALL_MS) > 0) {
-        /* A pipe that is ready has room for this much. */
-        size_t size = pending->size - written < PIPE_BUF ? pending->size - written : PIPE_BUF;
-        ok = output_write(buffer_part(pending, (span){written, size}));
-        written += size;
-    }
-    pending->size = ok ? pending->size - written : 0;
-    if (pending->size > 0) {
-        memmove(pending->data, pending->data + written, pending->size);
-    }
-    return ok;
 }
 
 bool output_close(output *out)

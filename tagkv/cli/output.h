@@ -25,9 +25,6 @@ bool output_flush(output *out);
 /* Flushes if it is time to and that cannot block, so it is safe while the store is held. */
 bool output_flush_to_file(output *out);
 
-/* Flushes until the reader stalls for a moment, and keeps the rest. */
-bool output_flush_while_read(output *out);
-
 /* Writes bytes exactly, without gathering them. */
 bool output_write(tags_bytes bytes);
 

@@ -3,8 +3,8 @@
 #include "cli/report.h"
 
 enum {
-    KEYS_PER_CURSOR = 65536, /* it reads ahead, so bytes can be released only between two */
-    FEW_KEYS = 100000        /* take less time to sort again than a gathering takes to write */
+    KEYS_AT_ONCE = 1024,
+    FEW_KEYS = 100000 /* take less time to sort again than a gathering takes to write */
 };
 
 /* The least key after another is that key and a NUL. */
@@ -24,29 +24,28 @@ static bool is_due(const sorted_listing *list, size_t least_bytes)
     return output_is_full(list->out) && list->out->pending.size >= least_bytes;
 }
 
-static bool gather(sorted_listing *list, tagkv_cursor *cursor, size_t least_bytes)
+static bool gather(sorted_listing *list, tagkv_txn *txn, tagkv_cursor *cursor, size_t least_bytes)
 {
-    output *out = list->out;
-    for (size_t count = 1; list->limit > 0; list->limit--, count++) {
-        tagkv_pair pair;
-        tags_status status =
-            list->reverse ? tagkv_cursor_previous(cursor, &pair) : tagkv_cursor_next(cursor, &pair);
-        if (status == TAGS_NOT_FOUND) {
-            break;
-        }
-        if (!succeeded(status)) {
+    while (!list->done) {
+        tagkv_pair pairs[KEYS_AT_ONCE];
+        size_t count = 0;
+        size_t wanted = list->limit < KEYS_AT_ONCE ? list->limit : KEYS_AT_ONCE;
+        if (!succeeded(tagkv_cursor_take(cursor, list->reverse, pairs, wanted, &count))) {
             return false;
         }
-        list->add_key(list->context, pair.key);
-        if (out->pending.failed || !output_flush_to_file(out)) {
+        for (size_t i = 0; i < count; i++) {
+            list->add_key(list->context, pairs[i].key);
+        }
+        list->limit -= count;
+        list->done = count < wanted || list->limit == 0;
+        if (list->out->pending.failed || !output_flush_to_file(list->out)) {
             return false;
         }
-        if (count == KEYS_PER_CURSOR || is_due(list, least_bytes)) {
-            list->limit--;
-            return resume_after(list, pair.key);
+        if (!list->done && is_due(list, least_bytes)) {
+            return resume_after(list, pairs[count - 1].key);
         }
+        tagkv_txn_release(txn);
     }
-    list->done = true;
     return true;
 }
 
@@ -54,14 +53,10 @@ bool sorted_gather(sorted_listing *list, workspace *work)
 {
     /* With no index each opening sorts again, so each then lists as much as all before it. */
     size_t least_bytes = work->unordered > FEW_KEYS ? list->piped : 0;
-    bool ok = true;
-    do {
-        tagkv_cursor *cursor = NULL;
-        ok = succeeded(tagkv_cursor_open(&work->txn, &list->range, false, &cursor)) &&
-             gather(list, cursor, least_bytes);
-        tagkv_cursor_close(cursor);
-        tagkv_txn_release(&work->txn);
-    } while (ok && !list->done && !is_due(list, least_bytes));
+    tagkv_cursor *cursor = NULL;
+    bool ok = succeeded(tagkv_cursor_open(&work->txn, &list->range, false, &cursor)) &&
+              gather(list, &work->txn, cursor, least_bytes);
+    tagkv_cursor_close(cursor);
     list->piped += list->out->pending.size;
     return ok;
 }

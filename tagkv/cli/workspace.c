@@ -53,31 +53,20 @@ bool workspace_read(workspace *work, tags_bytes name)
     return workspace_begin(work, STORE_READ) && workspace_enter(work, name, false);
 }
 
-/* Gives NULL if the store is read-only, full or in use. */
-static tagkv *try_to_write(const invocation *call)
+/* For the sake of later listings, which can do without if the store is read-only, full or in use.
+ */
+static void try_to_leave_index(const invocation *call, tags_bytes name)
 {
     invocation impatient = *call;
     impatient.wait_ms = 0;
     tagkv *owner = NULL;
-    return store_acquire(&impatient, STORE_WRITE, &owner) == TAGS_OK ? owner : NULL;
-}
-
-/* For the sake of later listings, which can do without. */
-static void try_to_leave_index(const invocation *call, tags_bytes name)
-{
-    tagkv *owner = try_to_write(call);
     tagkv *ns = NULL;
-    if (owner != NULL && tagkv_open_namespace(owner, name, &ns) == TAGS_OK) {
+    if (store_acquire(&impatient, STORE_WRITE, &owner) == TAGS_OK &&
+        tagkv_open_namespace(owner, name, &ns) == TAGS_OK) {
         (void)tagkv_build_order(ns);
     }
     tagkv_detach(ns);
     (void)store_release(owner, true);
-}
-
-/* Each opening derives the key, unless a server lends the store. */
-static bool is_slow_to_open(const workspace *work)
-{
-    return console_borrowed() == NULL && tags_is_encrypted(work->call->store);
 }
 
 static bool count_unordered(workspace *work)
@@ -89,11 +78,6 @@ static bool count_unordered(workspace *work)
 bool workspace_read_in_order(workspace *work, tags_bytes name)
 {
     bool has_tried = work->unordered > 0; /* closing again would lose the keys sorted in memory */
-    if (work->owner == NULL && is_slow_to_open(work)) {
-        work->owner = try_to_write(work->call); /* from the start, so that it is opened once */
-        work->access = work->owner != NULL ? STORE_WRITE : STORE_READ;
-        has_tried = true;
-    }
     if (!workspace_read(work, name) || !count_unordered(work)) {
         return false;
     }
@@ -127,15 +111,6 @@ bool workspace_end(workspace *work, bool commit)
 
 bool workspace_rest(workspace *work, output *out)
 {
-    /* Such a store is kept for as long as the reader keeps up. */
-    if (is_slow_to_open(work)) {
-        if (!output_flush_while_read(out)) {
-            return false;
-        }
-        if (out->pending.size == 0) {
-            return true;
-        }
-    }
     return workspace_close(work) && output_flush(out);
 }
 

@@ -17,14 +17,16 @@ struct tagkv_cursor {
     tagkv_txn *txn;
     bool with_values;
     size_t expected;
+    bool taking;     /* many pairs, whose events are handed in together */
     tags_bytes low;  /* the least key in range */
     tags_bytes high; /* the least beyond it; `data` is NULL if there is none */
     enum place place;
-    tags_bytes
-        key; /* if ON_KEY. Its bytes last as long as the transaction, even if it is deleted */
+    tags_bytes key; /* if ON_KEY. Its bytes outlast its deletion, but not a release */
+    char *kept;     /* so in an encrypted store they are copied here */
 
     bool has_view;
-    uint64_t writes; /* in a writing transaction, the count of them that the view has seen */
+    uint64_t writes;   /* in a writing transaction, the count of them that the view has seen */
+    uint64_t releases; /* likewise */
     struct view view;
     bool aimed; /* the lanes stand just past `key` */
     struct lane lanes[VIEW_TREES];
@@ -75,9 +77,14 @@ static tags_status refresh(tagkv_cursor *cursor)
     if (txn_group(txn) == NULL) {
         return tags_fail(TAGS_INVALID, "the transaction has ended");
     }
-    TRY(audit_settle(txn, gate_pass(txn, TAGKV_MAY_READ, TAGKV_ACT_LIST, &(struct permit){0})));
+    tags_status verdict = gate_pass(txn, TAGKV_MAY_READ, TAGKV_ACT_LIST, &(struct permit){0});
+    if (verdict != TAGS_OK) {
+        return audit_settle(txn, verdict);
+    }
     bool writing = txn_is_writing(txn);
-    if (cursor->has_view && (!writing || cursor->writes == txn->db->shared->writes)) {
+    uint64_t releases = outermost_of(txn)->releases;
+    if (cursor->has_view && cursor->releases == releases &&
+        (!writing || cursor->writes == txn->db->shared->writes)) {
         return TAGS_OK;
     }
     cursor->has_view = false;
@@ -85,6 +92,7 @@ static tags_status refresh(tagkv_cursor *cursor)
     view_close(&cursor->view);
     TRY(explain_read(view_open(txn, &cursor->view)));
     cursor->writes = writing ? txn->db->shared->writes : 0;
+    cursor->releases = releases;
     cursor->has_view = true;
     return TAGS_OK;
 }
@@ -107,7 +115,9 @@ tags_status tagkv_cursor_open(tagkv_txn *txn, const tagkv_range *range, bool wit
     opened->txn = txn;
     opened->with_values = with_values;
     set_bounds(opened, range);
-    tags_status status = refresh(opened);
+    bool encrypted = txn->db->shared->encrypted;
+    opened->kept = encrypted ? malloc(TAGKV_MAX_KEY_SIZE) : NULL;
+    tags_status status = encrypted && opened->kept == NULL ? out_of_memory() : refresh(opened);
     if (status != TAGS_OK) {
         tagkv_cursor_close(opened);
         return status;
@@ -125,6 +135,10 @@ void tagkv_cursor_close(tagkv_cursor *cursor)
 {
     if (cursor != NULL) {
         view_close(&cursor->view);
+        if (cursor->kept != NULL) {
+            explicit_bzero(cursor->kept, cursor->key.size);
+        }
+        free(cursor->kept);
         free(cursor);
     }
 }
@@ -200,17 +214,27 @@ static tags_status find_next(tagkv_cursor *cursor, bool backward, tagkv_pair *pa
     return TAGS_OK;
 }
 
+static void stand_on(tagkv_cursor *cursor, tags_bytes key)
+{
+    if (cursor->kept != NULL) {
+        explicit_bzero(cursor->kept, cursor->key.size);
+        key = copy_to((uint8_t *)cursor->kept, key);
+    }
+    cursor->key = key;
+}
+
 /* Moves on from where the lanes stand. A failure leaves the cursor's place as it was. */
 static tags_status step(tagkv_cursor *cursor, bool backward, tagkv_pair *pair)
 {
     cursor->aimed = false;
-    tags_status status = audit_settle(cursor->txn, find_next(cursor, backward, pair));
+    tags_status status = find_next(cursor, backward, pair);
+    status = cursor->taking ? status : audit_settle(cursor->txn, status);
     if (status != TAGS_OK) {
         *pair = (tagkv_pair){0};
         return status;
     }
     cursor->place = ON_KEY;
-    cursor->key = pair->key;
+    stand_on(cursor, pair->key);
     cursor->aimed = true;
     return TAGS_OK;
 }
@@ -263,4 +287,19 @@ tags_status tagkv_cursor_next(tagkv_cursor *cursor, tagkv_pair *pair)
 tags_status tagkv_cursor_previous(tagkv_cursor *cursor, tagkv_pair *pair)
 {
     return move(cursor, true, pair);
+}
+
+tags_status tagkv_cursor_take(tagkv_cursor *cursor, bool backward, tagkv_pair *pairs,
+                              size_t capacity, size_t *count)
+{
+    tags_status status = TAGS_OK;
+    size_t taken = 0;
+    cursor->taking = true;
+    while (taken < capacity && (status = move(cursor, backward, &pairs[taken])) == TAGS_OK) {
+        taken++;
+    }
+    cursor->taking = false;
+    status = audit_settle(cursor->txn, status == TAGS_NOT_FOUND ? TAGS_OK : status);
+    *count = status == TAGS_OK ? taken : 0;
+    return status;
 }

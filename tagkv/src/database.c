@@ -178,9 +178,8 @@ static tags_options settings_of(const tags_options *options)
     return settings;
 }
 
-tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db)
+static tags_status open_as_needed(const char *path, tags_options settings, tagkv **db)
 {
-    tags_options settings = settings_of(options);
     struct needs needs;
     TRY(open_as_given(path, &settings, false, &needs, db));
     bool audited = needs.audit != TAGKV_UNAUDITED;
@@ -194,6 +193,16 @@ tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db
                ? TAGS_OK
                : tags_fail(status, "%s; even a reader must write to this store, %s", tags_message(),
                            audited ? "which is audited" : "to finish an erasure");
+}
+
+tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db)
+{
+    tags_options settings = settings_of(options);
+    tags_memo memo = {0};
+    settings.memo = settings.memo != NULL ? settings.memo : &memo;
+    tags_status status = open_as_needed(path, settings, db);
+    explicit_bzero(&memo, sizeof memo);
+    return status;
 }
 
 tags_status tagkv_open_unaudited(const char *path, const tags_options *options, tagkv **db)

@@ -111,6 +111,7 @@ uint64_t tagkv_txn_time(tagkv_txn *txn)
 void tagkv_txn_release(tagkv_txn *txn)
 {
     if (txn_group(txn) != NULL) {
+        outermost_of(txn)->releases += txn->db->shared->encrypted;
         tags_release(txn_group(txn));
     }
 }

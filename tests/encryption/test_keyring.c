@@ -49,6 +49,31 @@ TEST(test_a_refused_open_says_why_and_does_not_even_recover)
     assert_subject(store, "alice");
 }
 
+static tags_status open_with_memo(const char *words, tags_memo *memo)
+{
+    tags_store *opened = NULL;
+    tags_options options = options_for(READ_ONLY);
+    options.passphrase = text(words);
+    options.memo = memo;
+    tags_status status = tags_open(STORE_PATH, &options, &opened);
+    return status != TAGS_OK ? status : tags_close(opened);
+}
+
+TEST(test_a_memo_serves_only_the_passphrase_and_keyring_that_made_it)
+{
+    tags_memo memo = {0};
+    close_store();
+    OK(open_with_memo(PASSPHRASE, &memo));
+    assert_memory_not_equal(&memo, &(tags_memo){0}, sizeof memo);
+    OK(open_with_memo(PASSPHRASE, &memo));
+    EXPECT(TAGS_LOCKED, open_with_memo(PASSPHRASE " ", &memo));
+    OK(open_with_memo(PASSPHRASE, &memo));
+    reopen(DURABLE);
+    OK(tags_rekey(store, text(PASSPHRASE))); /* with a new salt */
+    close_store();
+    OK(open_with_memo(PASSPHRASE, &memo));
+}
+
 TEST(test_nobody_can_take_a_plain_store_for_an_encrypted_one)
 {
     passphrase = NULL;
@@ -291,6 +316,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
         ENCRYPTED_CASE(test_a_refused_open_says_why_and_does_not_even_recover),
+        ENCRYPTED_CASE(test_a_memo_serves_only_the_passphrase_and_keyring_that_made_it),
         ENCRYPTED_CASE(test_nobody_can_take_a_plain_store_for_an_encrypted_one),
         ENCRYPTED_CASE(test_a_keyring_is_private_and_is_never_replaced),
         ENCRYPTED_CASE(test_an_abandoned_store_takes_its_keyring_with_it),

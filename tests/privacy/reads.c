@@ -96,6 +96,22 @@ static uint32_t by_cursor(tagkv_txn *txn, tags_status (*move)(tagkv_cursor *, ta
     return seen;
 }
 
+static uint32_t by_taking(tagkv_txn *txn, bool backward)
+{
+    uint32_t seen = 0;
+    tagkv_cursor *cursor;
+    tagkv_pair pairs[2];
+    OK(tagkv_cursor_open(txn, NULL, true, &cursor));
+    for (size_t count = COUNT(pairs); count == COUNT(pairs); tagkv_txn_release(txn)) {
+        OK(tagkv_cursor_take(cursor, backward, pairs, COUNT(pairs), &count));
+        for (size_t i = 0; i < count; i++) {
+            seen = add_pair(seen, pairs[i].key, pairs[i].value);
+        }
+    }
+    tagkv_cursor_close(cursor);
+    return seen;
+}
+
 const char *letters_seen(tagkv_txn *txn)
 {
     uint32_t seen = by_gets(txn, false);
@@ -106,6 +122,8 @@ const char *letters_seen(tagkv_txn *txn)
     assert_int_equal(by_search(txn), seen);
     assert_int_equal(by_cursor(txn, tagkv_cursor_next), seen);
     assert_int_equal(by_cursor(txn, tagkv_cursor_previous), seen);
+    assert_int_equal(by_taking(txn, false), seen);
+    assert_int_equal(by_taking(txn, true), seen);
     static char letters[LETTERS + 1];
     char *end = letters;
     for (char letter = 'a'; letter <= (char)'z'; letter++) {

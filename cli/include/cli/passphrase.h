@@ -19,4 +19,7 @@ bool passphrase_ask_new(const char *store, const char *option, tags_bytes *passp
 /* For tags_options: $TAGS_PASSPHRASE_COST, or 0 without it. */
 uint32_t passphrase_cost(void);
 
+/* Lets a command that opens its store many times derive the key once. It may be NULL. */
+tags_memo *passphrase_memo(void);
+
 #endif

@@ -77,6 +77,15 @@ typedef struct tags_bytes {
     size_t size;
 } tags_bytes;
 
+/*
+ * Remembers the key that a passphrase gave, so that opening again need not derive it. Start it
+ * zeroed, use it on one thread at a time, and guard and wipe it like the passphrase.
+ */
+typedef struct tags_memo {
+    uint8_t key[32];
+    uint8_t proof[32];
+} tags_memo;
+
 /* Start from TAGS_OPTIONS_INIT, which holds the defaults. */
 typedef struct tags_options {
     uint32_t size;            /* of this struct, so that it can grow */
@@ -90,11 +99,13 @@ typedef struct tags_options {
     tags_bytes passphrase;    /* encrypts a new store, and opens an encrypted one; see Encryption */
     const char *keyring;      /* NULL for the store's path and ".keys"; a block device needs one */
     uint32_t passphrase_cost; /* of one that this handle sets: 2^cost KiB, up to 20. 0 means 17 */
+    tags_memo *memo;          /* or NULL */
 } tags_options;
 
 #define TAGS_OPTIONS_INIT                                                                          \
     {                                                                                              \
-        sizeof(tags_options), false, false, false, false, 10000, 2000, NULL, {NULL, 0}, NULL, 0    \
+        sizeof(tags_options), false, false, false, false, 10000, 2000, NULL, {NULL, 0}, NULL, 0,   \
+            NULL                                                                                   \
     }
 
 /*

@@ -4,6 +4,7 @@
 
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <string.h>
 
 #define SCRYPT_BLOCK_FACTOR 8 /* which makes each of its N blocks 1 KiB */
@@ -100,14 +101,31 @@ uint64_t cipher_scramble(struct cipher *cipher, uint64_t word)
     return out[0];
 }
 
-tags_status cipher_derive(struct cipher *cipher, tags_bytes passphrase,
-                          const uint8_t salt[SALT_BYTES], uint32_t cost)
+/* What shows that a key came from these three. */
+static bool prove(const uint8_t key[KEY_BYTES], tags_bytes passphrase,
+                  const uint8_t salt[SALT_BYTES], uint32_t cost, uint8_t proof[KEY_BYTES])
 {
-    uint8_t key[KEY_BYTES];
+    uint8_t recipe[KEY_BYTES + SALT_BYTES + sizeof cost];
+    memcpy(mempcpy(mempcpy(recipe, key, KEY_BYTES), salt, SALT_BYTES), &cost, sizeof cost);
+    bool proved = HMAC(EVP_sha256(), recipe, sizeof recipe, passphrase.data, passphrase.size, proof,
+                       NULL) != NULL;
+    explicit_bzero(recipe, sizeof recipe);
+    return proved;
+}
+
+tags_status cipher_derive(struct cipher *cipher, tags_bytes passphrase,
+                          const uint8_t salt[SALT_BYTES], uint32_t cost, tags_memo *memo)
+{
+    tags_memo own = {0};
+    uint8_t proof[KEY_BYTES];
+    tags_memo *kept = memo != NULL ? memo : &own;
     bool derived =
-        EVP_PBE_scrypt(passphrase.data, passphrase.size, salt, SALT_BYTES, UINT64_C(1) << cost,
-                       SCRYPT_BLOCK_FACTOR, 1, (KIB << cost) + MIB, key, sizeof key) == 1;
-    tags_status status = derived ? cipher_set_key(cipher, key) : fail_openssl();
-    explicit_bzero(key, sizeof key);
+        (prove(kept->key, passphrase, salt, cost, proof) &&
+         memcmp(proof, kept->proof, KEY_BYTES) == 0) ||
+        (EVP_PBE_scrypt(passphrase.data, passphrase.size, salt, SALT_BYTES, UINT64_C(1) << cost,
+                        SCRYPT_BLOCK_FACTOR, 1, (KIB << cost) + MIB, kept->key, KEY_BYTES) == 1 &&
+         prove(kept->key, passphrase, salt, cost, kept->proof));
+    tags_status status = derived ? cipher_set_key(cipher, kept->key) : fail_openssl();
+    explicit_bzero(&own, sizeof own);
     return status;
 }

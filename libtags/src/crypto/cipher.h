@@ -39,6 +39,6 @@ uint64_t cipher_scramble(struct cipher *cipher, uint64_t word);
 
 /* Keys a cipher from a passphrase, in 2^cost KiB of memory. */
 tags_status cipher_derive(struct cipher *cipher, tags_bytes passphrase,
-                          const uint8_t salt[SALT_BYTES], uint32_t cost);
+                          const uint8_t salt[SALT_BYTES], uint32_t cost, tags_memo *memo);
 
 #endif

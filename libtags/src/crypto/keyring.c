@@ -70,7 +70,7 @@ static tags_status take_up_header(struct keyring *ring)
 }
 
 tags_status keyring_open(const char *path, const struct keyring_identity *identity,
-                         tags_bytes passphrase, bool writable, struct keyring **ring)
+                         const tags_options *options, bool writable, struct keyring **ring)
 {
     TRY(allocate(path, ring));
     struct keyring_header *header = &(*ring)->header;
@@ -87,7 +87,7 @@ tags_status keyring_open(const char *path, const struct keyring_identity *identi
     if (!same_keyring(&header->identity, identity)) {
         return fail(TAGS_LOCKED, "%s: this is the keyring of another store", path);
     }
-    TRY(unwrap_secrets(header, path, passphrase, &(*ring)->secrets));
+    TRY(unwrap_secrets(header, path, options, &(*ring)->secrets));
     return take_up_header(*ring);
 }
 

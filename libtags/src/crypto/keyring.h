@@ -46,7 +46,7 @@ struct keyring {
 
 /* Whether these succeed or not, *ring must be closed. */
 tags_status keyring_open(const char *path, const struct keyring_identity *identity,
-                         tags_bytes passphrase, bool writable, struct keyring **ring);
+                         const tags_options *options, bool writable, struct keyring **ring);
 
 /*
  * Makes an unborn keyring for the store that is about to appear at `store`. Until keyring_claim,

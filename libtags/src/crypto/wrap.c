@@ -43,7 +43,7 @@ tags_status wrap_secrets(const struct keyring_secrets *secrets, tags_bytes passp
     struct message message = message_of(header, secrets);
     header->wrapping.cost = cost != 0 ? cost : DEFAULT_COST;
     TRY(secret_random(header->wrapping.salt, SALT_BYTES));
-    TRY(cipher_derive(&outer, passphrase, header->wrapping.salt, header->wrapping.cost));
+    TRY(cipher_derive(&outer, passphrase, header->wrapping.salt, header->wrapping.cost, NULL));
     tags_status status =
         cipher_seal(&outer, &message, &header->wrapping.secrets, header->wrapping.tag);
     cipher_destroy(&outer);
@@ -51,12 +51,12 @@ tags_status wrap_secrets(const struct keyring_secrets *secrets, tags_bytes passp
 }
 
 tags_status unwrap_secrets(const struct keyring_header *header, const char *path,
-                           tags_bytes passphrase, struct keyring_secrets *secrets)
+                           const tags_options *options, struct keyring_secrets *secrets)
 {
     const struct keyring_wrapping *wrapping = &header->wrapping;
     struct cipher outer = {0};
     struct message message = message_of(header, &wrapping->secrets);
-    TRY(cipher_derive(&outer, passphrase, wrapping->salt, wrapping->cost));
+    TRY(cipher_derive(&outer, options->passphrase, wrapping->salt, wrapping->cost, options->memo));
     bool opened = cipher_open(&outer, &message, secrets, wrapping->tag);
     cipher_destroy(&outer);
     return opened ? TAGS_OK : fail(TAGS_LOCKED, "%s: wrong passphrase", path);

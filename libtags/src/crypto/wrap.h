@@ -43,6 +43,6 @@ tags_status wrap_secrets(const struct keyring_secrets *secrets, tags_bytes passp
                          uint32_t cost, struct keyring_header *header);
 
 tags_status unwrap_secrets(const struct keyring_header *header, const char *path,
-                           tags_bytes passphrase, struct keyring_secrets *secrets);
+                           const tags_options *options, struct keyring_secrets *secrets);
 
 #endif

@@ -63,7 +63,7 @@ tags_status encryption_unlock(tags_store *store, const tags_options *options, bo
         return fail(TAGS_LOCKED, "%s: encrypted, and no passphrase was given", device->path);
     }
     TRY(find_keyring(device, options, path));
-    TRY(keyring_open(path, identity, options->passphrase, writable, &store->ring));
+    TRY(keyring_open(path, identity, options, writable, &store->ring));
     return use_keyring(store);
 }
 

@@ -61,6 +61,7 @@ static bool take_action(tags_bytes name, unsigned *actions)
 static bool read_filter(const invocation *call, viewer *view)
 {
     tagkv_filter *filter = &view->filter;
+    filter->without_keys = view->sums_up;
     text_list actions;
     bool ok = option_text(call, &subject_option, &filter->subject) &&
               option_text(call, &principal_option, &filter->principal) &&

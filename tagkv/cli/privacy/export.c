@@ -97,7 +97,7 @@ static tags_status note_access(void *context, const tagkv_event *event)
 
 static bool gather_accesses(dossier *file)
 {
-    tagkv_filter filter = {.subject = file->chosen.query.subject};
+    tagkv_filter filter = {.subject = file->chosen.query.subject, .without_keys = true};
     tags_status status = tagkv_read_audit(file->work.db, &filter, note_access, file);
     return succeeded(status) ||
            (status == TAGS_DENIED &&

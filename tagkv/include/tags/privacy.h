@@ -347,6 +347,7 @@ typedef struct tagkv_filter {
     uint64_t since_ms;
     uint64_t until_ms; /* before this */
     uint64_t last;     /* only so many of the latest that meet the rest */
+    bool without_keys; /* is faster, for a caller that will not look at them */
 } tagkv_filter;
 
 /* `event` lasts for the call. Any status but TAGS_OK ends the listing, which returns it. */

@@ -176,6 +176,7 @@ typedef struct tagkv_txn {
     const char *purpose;
     uint64_t time_ms;
     size_t trail_start;
+    uint64_t releases;
     bool writing;
 } tagkv_txn;
 
@@ -198,7 +199,10 @@ tags_status tagkv_begin_read(tagkv *db, tagkv_txn *txn);
  */
 tags_status tagkv_txn_nest(tagkv_txn *txn, tagkv_txn *nested);
 
-/* Says that no bytes returned so far are needed, so that an encrypted store can free its copies. */
+/*
+ * Says that no bytes returned so far are needed, so that an encrypted store can free its copies.
+ * An open cursor keeps its place.
+ */
 void tagkv_txn_release(tagkv_txn *txn);
 
 /*
@@ -296,6 +300,13 @@ tags_status tagkv_cursor_previous(tagkv_cursor *cursor, tagkv_pair *pair);
 
 /* The same, to the first key in range that is at least `key`. */
 tags_status tagkv_cursor_seek(tagkv_cursor *cursor, tags_bytes key, tagkv_pair *pair);
+
+/*
+ * Moves on, or with `backward` back, up to `capacity` times; fewer only at the end of the range. In
+ * a strictly audited store, the pairs share one sync.
+ */
+tags_status tagkv_cursor_take(tagkv_cursor *cursor, bool backward, tagkv_pair *pairs,
+                              size_t capacity, size_t *count);
 
 /* Deletes all the keys in `range`, or none. `range` and `deleted`, their count, may be NULL. */
 tags_status tagkv_delete_range(tagkv *db, const tagkv_range *range, uint64_t *deleted);

@@ -61,7 +61,7 @@ static tags_status name_keys(struct reading *reading)
 
 static tags_status deliver(struct reading *reading)
 {
-    TRY(name_keys(reading));
+    TRY(reading->filter->without_keys ? TAGS_OK : name_keys(reading));
     for (size_t i = 0; i < reading->count; i++) {
         TRY(reading->visit(reading->context, &reading->events[i]));
     }
