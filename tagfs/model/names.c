@@ -51,7 +51,8 @@ static int make_in(struct txn *txn, struct fs_name name, const struct fs_new_fil
                    struct fs_file *file)
 {
     struct inode directory;
-    struct inode inode = {.record = {new_file->mode, new_file->uid, new_file->gid}};
+    struct inode inode = {
+        .record = {.mode = new_file->mode, .uid = new_file->uid, .gid = new_file->gid}};
     bool secure = false;
     TRY(edit_for_new_name(txn, name, &directory));
     TRY(set_up_type(new_file, &inode));
