@@ -106,8 +106,13 @@ static void recover_with_decay(const struct life *life, const struct commit *com
     cache_write(STORE_FILE, offset, &decayed, 1);
     tags_options options = options_for(life);
     tags_store *store = NULL;
-    MUST(workload->open(STORE_PATH, &options, &store));
-    (void)WORKED(workload->close(store)); /* a full disk may keep it from logging */
+    tags_status status = workload->open(STORE_PATH, &options, &store);
+    if (status == TAGS_OK) {
+        (void)WORKED(workload->close(store)); /* a full disk may keep it from logging */
+    } else if (strstr(tags_message(), "damaged node at") == NULL) {
+        /* libtags reads no node to open, but TagFS reads those of the orphans that it reclaims. */
+        ledger_must(status, "opening with a decayed byte");
+    }
     if (*byte == decayed) {
         cache_write(STORE_FILE, offset, &sound, 1);
     }
