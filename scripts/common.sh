@@ -15,7 +15,7 @@ build_packages=(
 {
     test_packages=(
         lmdb-utils rocksdb-tools jq wordnet-base e2fsprogs valgrind attr fio git procps xz-utils
-        file mandoc zsh redis-server redis-tools python3-redis nutcracker openssl
+        file mandoc zsh redis-tools python3-redis libyaml-0-2 openssl
     )
     fuzz_packages=(clang libclang-rt-dev)
     # With the optional peers, so that their benchmark drivers are checked too.
@@ -63,6 +63,24 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Puts Debian's redis-server and nutcracker on the PATH. To install their packages would also start
+# them as services. The first is only another name for a program of redis-tools.
+provide_servers() {
+    local tools
+    tools=$(realpath -m "$build_dir/tools")
+    mkdir -p "$tools/bin"
+    PATH=$PATH:/usr/sbin:$tools/bin
+    if ! command -v redis-server >/dev/null && command -v redis-check-rdb >/dev/null; then
+        ln -sf "$(command -v redis-check-rdb)" "$tools/bin/redis-server"
+    fi
+    if ! command -v nutcracker >/dev/null && command -v apt-get >/dev/null; then
+        say "Unpacking nutcracker in $tools"
+        (cd "$tools" && apt-get download -qq -o APT::Sandbox::User=root nutcracker)
+        dpkg-deb --fsys-tarfile "$tools"/nutcracker_*.deb |
+            tar -x -C "$tools/bin" --strip-components 3 ./usr/sbin/nutcracker
+    fi
 }
 
 # Sets `launcher`. The sanitizers of GCC 12 and Clang 14 cannot start under the wider address
