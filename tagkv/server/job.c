@@ -9,6 +9,7 @@
 
 enum {
     MAX_PER_LINE = 4, /* of one principal's long commands, or of their or strangers' logins */
+    MAX_REQUEST_BYTES = 64 << 10, /* since a job's copy of it is beyond the reach of shedding */
     STACK_BYTES = 8 << 20,
     PAUSE_NS = 200000
 };
@@ -163,6 +164,10 @@ static void on_bell(evutil_socket_t bell, short what, void *context)
 
 static tags_status enqueue(call *asked, tags_bytes wire)
 {
+    if (wire.size > MAX_REQUEST_BYTES && asked->verb->kind != VERB_GUEST) {
+        return tags_fail(TAGS_LIMIT, "a request for '%s' may have at most %d bytes",
+                         asked->verb->name, MAX_REQUEST_BYTES);
+    }
     job *task = calloc(1, sizeof *task);
     if (task == NULL) {
         return TAGS_NO_MEMORY;

@@ -63,6 +63,8 @@ class Limits(ServerTest):
         self.assert_error(client("SETRANGE", "k", 2**63 - 1, "x"), "maximum allowed size")
         self.assert_error(client("MGET", "k", "k"), "reply would be over the limit")
         self.assert_error(client("KEYS", "*" * 600), "pattern")
+        for name in ("KEYS", "AUTH", "TAGS.AUDIT"):  # which would wait in line with their bytes
+            self.assert_error(client(name, value), "request for .* at most 65536 bytes")
         self.assert_error(client("WATCH", *range(2000)), "at most 1024")
         replies = client.pipeline([("MULTI",), ("GET", "k"), ("GETDEL", "k"), ("EXEC",)])
         self.assert_error(replies[-1], "reply would be over the limit")
