@@ -18,6 +18,7 @@
 
 enum {
     TURN_US = 10000, /* shared among the clients; each runs one command or batch at least */
+    HOG_US = 2 * TURN_US,
     WRITER_WAIT_MS = 1
 };
 
@@ -38,6 +39,8 @@ struct turn {
     tagkv_txn txn;
     tagkv_txn view;
     const client *viewer;
+
+    client *hog; /* the first client that took over HOG_US in this turn, or NULL */
 
     request next;
     batch run;
@@ -274,16 +277,38 @@ static void take_back(client *peer)
     watch_rewind(&peer->watches, peer->at.watching);
 }
 
-/* Serves the first `count` ready clients, or fewer if their replies fill the memory allowed. */
+static bool share_principal(const client *one, const client *other)
+{
+    return one->user != NULL && other->user != NULL &&
+           strcmp(one->user->principal, other->user->principal) == 0;
+}
+
+/*
+ * Serves the first `count` ready clients, or fewer if their replies fill the memory allowed.
+ * A principal gets no more time by having more connections: once one is a hog, their others wait
+ * for the next turn. A second hog ends the turn.
+ */
 static size_t serve_all(turn *now, size_t count)
 {
     server *host = now->host;
     client *peer = TAILQ_FIRST(&host->ready);
     size_t served = 0;
+    uint64_t clock_us = monotonic_us();
+    bool is_over = false;
     do {
-        serve(now, peer);
+        if (now->is_careful) {
+            serve(now, peer);
+        } else if (now->hog == NULL || !share_principal(peer, now->hog)) {
+            serve(now, peer);
+            uint64_t began_us = clock_us;
+            clock_us = monotonic_us();
+            if (clock_us - began_us > HOG_US) {
+                is_over = now->hog != NULL;
+                now->hog = is_over ? now->hog : peer;
+            }
+        }
         peer = TAILQ_NEXT(peer, among_ready);
-    } while (++served < count && host->buffered_bytes <= host->limits.buffer_bytes);
+    } while (++served < count && !is_over && host->buffered_bytes <= host->limits.buffer_bytes);
     return served;
 }
 
@@ -300,6 +325,23 @@ static void serve_again(turn *now, size_t count)
     serve_all(now, count);
     end_transaction(now, false);
     now->is_careful = false;
+}
+
+/* The hog comes last, and so stands behind those who have waited for it. */
+static void settle_all(turn *now, size_t count)
+{
+    client *next = TAILQ_FIRST(&now->host->ready);
+    for (size_t i = 0; i < count; i++) {
+        client *peer = next;
+        next = TAILQ_NEXT(peer, among_ready);
+        if (peer != now->hog) {
+            client_settle(peer);
+        }
+    }
+    if (now->hog != NULL) {
+        client_settle(now->hog);
+        now->hog = NULL;
+    }
 }
 
 void turn_take(turn *now)
@@ -321,8 +363,6 @@ void turn_take(turn *now)
     atomic_store_explicit(&host->is_held_up, now->is_held_up, memory_order_relaxed);
     request_rest(&now->next);
     request_rest(&now->run.ahead);
-    for (size_t i = 0; i < count; i++) {
-        client_settle(TAILQ_FIRST(&host->ready));
-    }
+    settle_all(now, count);
     clients_shed(host);
 }

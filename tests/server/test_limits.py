@@ -1,5 +1,6 @@
 """A slow, greedy or broken client is refused or closed, and the others go on."""
 
+import signal
 import socket
 import time
 import unittest
@@ -171,6 +172,24 @@ class Limits(ServerTest):
             sizes.append(other("DBSIZE"))
         self.assertGreater(len(set(sizes)), 2)
         self.assertEqual(flusher.read(), "OK")
+
+    def test_a_tenant_cannot_hold_up_another_once_for_each_of_their_connections(self):
+        secrets = {name: self.make_tenant(name) for name in ("greedy", "modest")}
+        server = self.serve()
+        greedy = [self.log_in("greedy", secrets["greedy"]) for _ in range(4)]
+        modest = self.log_in("modest", secrets["modest"])
+        greedy[0]("MSET", "a" * 65000, 1, "a" * 65001, 1)
+        slow = [("MULTI",), ("KEYS", "*" + "a" * 500 + "b"), ("TIME",)]
+        for client in greedy:
+            client.pipeline(slow)
+        server.process.send_signal(signal.SIGSTOP)  # so that it finds all of these waiting
+        for client in greedy:
+            client.send("EXEC")
+        modest.send("TIME")
+        server.process.send_signal(signal.SIGCONT)
+        served = [int(part) for part in modest.read()]
+        ended = [[int(part) for part in client.read()[-1]] for client in greedy]
+        self.assertLessEqual(sum(end < served for end in ended), 2)
 
 
 if __name__ == "__main__":
