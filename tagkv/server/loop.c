@@ -123,9 +123,11 @@ static bool listen_beside_store(loop *self)
 {
     const endpoints *where = self->where;
     char *path = socket_path_of(self->host->path);
-    bool is_named = path != NULL && where->socket != NULL && strcmp(path, where->socket) == 0;
     bool ok = path != NULL ? listen_at_path(self->host, path, &self->listeners)
                            : report("%s: cannot find its real path", self->host->path);
+    bool is_named = path != NULL && where->socket != NULL &&
+                    (ok ? strcmp(identify_file(path).text, identify_file(where->socket).text)
+                        : strcmp(path, where->socket)) == 0;
     free(path);
     if (!ok && !is_named && (where->socket != NULL || where->network_count > 0)) {
         ok = !report("going on, but other tagkv commands will find the store busy");

@@ -165,6 +165,13 @@ class Clients(ServerTest):
         server.stop()
         self.assertFalse(os.path.exists("store.sock"))
 
+    def test_the_stores_own_socket_may_be_named_by_any_path(self):
+        os.symlink(".", "link")
+        for path in ("store.sock", "./store.sock", "link/store.sock"):
+            server = self.serve("--socket", path)
+            self.assertEqual(self.connect(path)("PING"), "PONG")
+            server.stop()
+
     def test_the_service_manager_is_told_once_it_listens(self):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
             manager.bind("notify")
