@@ -132,12 +132,17 @@ class Limits(ServerTest):
         wordy = self.connect(port)
         self.assert_error(wordy("AUTH", "x" * 5000), "size limit")
 
+        lingerer = self.connect(port)
         guesser = self.connect(port)
         began = time.monotonic()
         guesses = [("AUTH", "shop", "wrong"), ("AUTH", "nobody", "wrong")] * 2 + [("AUTH", "x")]
         self.assertEqual(len(set(guesser.pipeline(guesses))), 1)
         self.assertGreater(time.monotonic() - began, 3)
         self.assertTrue(guesser.await_hang_up())
+
+        self.assertEqual(lingerer("RESET"), "RESET")  # which wins it no more time to log in
+        listing, _ = self.connect().pipeline([("CLIENT", "LIST"), ("QUIT",)])
+        self.assertRegex(listing, rb"age=[3-9] resp=2 user= ")
 
         strangers = [self.connect(port) for _ in range(3)]
         tenants = [self.log_in("shop", secret, port) for _ in range(3)]

@@ -221,9 +221,11 @@ static tags_status run_reset(call *asked)
     client *peer = asked->peer;
     bool stays_owner = peer->is_trusted && peer->user != NULL && peer->user->is_owner;
     multi_end(peer);
+    if (peer->user != NULL) {
+        peer->connected_us = monotonic_us(); /* time to log in again, which a stranger has had */
+    }
     login_release(peer->user);
     peer->user = asked->user = stays_owner ? login_as_owner(asked->host) : NULL;
-    peer->connected_us = monotonic_us();
     peer->output.is_resp3 = false;
     TRY(session_set_text(&peer->name, text_of("")));
     TRY(session_set_text(&peer->purpose, text_of("")));
