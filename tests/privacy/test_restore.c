@@ -98,6 +98,25 @@ TEST(test_restored_store_carries_the_ledger_on)
     assert_restored(RESTORED, "a");
 }
 
+TEST(test_backup_of_a_store_that_went_its_own_way_brings_nobody_back)
+{
+    ONLY_IF(!encrypted);
+    KEEP(db, 'a', .subject = "ann");
+    KEEP(db, 'b', .subject = "bob");
+    KEEP(db, 'z', .subject = "zelda");
+    OK(tagkv_backup(db, COPY, 0));
+    OK(try_restore(RESTORED, (tagkv_restoration){0}, NULL));
+    open_database(DATABASE, RELAXED);
+    assert_int_equal(erase_subject(db, "zelda").ledger_entry, 1);
+    open_database(RESTORED, RELAXED);
+    assert_int_equal(erase_subject(db, "bob").ledger_entry, 1);
+    OK(tagkv_backup(db, COPY, TAGS_REPLACE));
+    for (int times = 0; times < 2; times++) {
+        OK(try_restore(DATABASE, (tagkv_restoration){.flags = TAGS_REPLACE}, NULL));
+        assert_restored(DATABASE, "a");
+    }
+}
+
 TEST(test_encrypted_backup_needs_no_ledger)
 {
     ONLY_IF(encrypted);
@@ -218,6 +237,7 @@ int main(int argc, char **argv)
         CASE(test_erasure_reaches_a_backup_after_the_records_have_left_the_store),
         CASE(test_erasure_is_of_one_namespace_in_a_backup_too),
         CASE(test_restored_store_carries_the_ledger_on),
+        CASE(test_backup_of_a_store_that_went_its_own_way_brings_nobody_back),
         CASE(test_encrypted_backup_needs_no_ledger),
         CASE(test_restore_without_its_ledger_must_be_asked_for),
         CASE(test_ledger_that_is_foreign_or_damaged_is_refused),

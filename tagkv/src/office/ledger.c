@@ -237,7 +237,10 @@ bool arrears_have(const struct arrears *arrears, const struct erasure *erasure)
            bsearch(erasure, arrears->erasures, arrears->count, sizeof *erasure, compare) != NULL;
 }
 
-/* Where both have a number and differ, each is kept: the two stores have gone their own ways. */
+/*
+ * Where both have a number and differ, the two stores have gone their own ways. A copy of either
+ * counts that number as had, and has had only its own entry, so both are given new numbers.
+ */
 static tags_status merge(struct ledger *source, struct ledger *target)
 {
     uint64_t number = 0;
@@ -250,8 +253,13 @@ static tags_status merge(struct ledger *source, struct ledger *target)
         bool taken = false;
         TRY(get(source, number, &ours, &given));
         TRY(get(target, number, &theirs, &taken));
-        if (given && (!taken || compare(&ours, &theirs) != 0)) {
-            TRY(put(target, taken ? target->last + 1 : number, &ours));
+        if (!given || (taken && compare(&ours, &theirs) == 0)) {
+            continue;
+        }
+        TRY(put(target, number, &ours));
+        if (taken) {
+            TRY(put(target, target->last + 1, &ours));
+            TRY(put(target, target->last + 1, &theirs));
         }
     }
     return TAGS_OK;
