@@ -217,6 +217,7 @@ static struct life plan_life(const struct life *parent, const struct cut *cut, e
         life.cuts = 3;
     }
     life.decays = how == POWER_CUT && strcmp(cut->activity, "recovery") == 0 && one_in(6);
+    life.decays &= cut->folder.files[STORE_FILE + 1] == NULL; /* or one may build on that commit */
     life.recovery_fails = life.depth < DEEPEST && one_in(50);
     return life;
 }
