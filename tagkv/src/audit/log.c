@@ -284,12 +284,22 @@ tags_status audit_spill(tagkv_txn *txn)
     return status == TAGS_FULL ? TAGS_OK : status;
 }
 
+/* Asked before a commit, since afterwards a want of memory could no longer refuse it. */
+static bool can_defer(tagkv *db, const struct tagkv_trail *trail)
+{
+    struct pending *pending = &db->shared->pending;
+    pthread_mutex_lock(&pending->lock);
+    bool has_room = trail->size == 0 || trail_make_room(&pending->trail, trail->size);
+    pthread_mutex_unlock(&pending->lock);
+    return has_room;
+}
+
 tags_status audit_commit(tagkv *db, tags_group *group, struct tagkv_trail *trail)
 {
     bool strict = is_strict(db);
     tags_status status = TAGS_OK;
     if (strict || !db->shared->relaxed || trail->size >= WORTH_STORING ||
-        atomic_load(&db->shared->pending.size) >= WORTH_STORING) {
+        atomic_load(&db->shared->pending.size) >= WORTH_STORING || !can_defer(db, trail)) {
         status = commit_with(db, group, trail, !strict || (trail->actions & ~REMOVALS) == 0);
     } else {
         size_t size = 0;

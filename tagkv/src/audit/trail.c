@@ -38,7 +38,7 @@ bool run_next(tags_bytes *runs, struct event_run *run)
     return true;
 }
 
-static bool make_room(struct tagkv_trail **trail, size_t more)
+bool trail_make_room(struct tagkv_trail **trail, size_t more)
 {
     size_t size = trail_bytes(*trail).size;
     if (*trail != NULL && size + more <= (*trail)->capacity) {
@@ -81,7 +81,7 @@ bool trail_add(struct tagkv_trail **trail, const struct event_run *run)
 {
     const struct stored_run *head = &run->head;
     size_t notes_size = head->count * sizeof *run->notes;
-    if (!make_room(trail, sizeof *head + texts_size(head) + notes_size)) {
+    if (!trail_make_room(trail, sizeof *head + texts_size(head) + notes_size)) {
         return false;
     }
     struct tagkv_trail *grown = *trail;
@@ -105,7 +105,7 @@ bool trail_add(struct tagkv_trail **trail, const struct event_run *run)
 bool trail_append(struct tagkv_trail **trail, const struct tagkv_trail *more)
 {
     tags_bytes runs = trail_bytes(more);
-    if (runs.size > 0 && !make_room(trail, runs.size)) { /* so that it adds all or none */
+    if (runs.size > 0 && !trail_make_room(trail, runs.size)) { /* so that it adds all or none */
         return false;
     }
     for (struct event_run run; run_next(&runs, &run);) {

@@ -65,6 +65,7 @@ static inline tags_bytes trail_bytes(const struct tagkv_trail *trail)
 bool run_next(tags_bytes *runs, struct event_run *run);
 
 /* These return false if there is no memory. */
+bool trail_make_room(struct tagkv_trail **trail, size_t more);
 bool trail_add(struct tagkv_trail **trail, const struct event_run *run);
 bool trail_append(struct tagkv_trail **trail, const struct tagkv_trail *more);
 
