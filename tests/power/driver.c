@@ -75,7 +75,7 @@ static const struct commit *inspect(const struct life *life, size_t oldest)
     MUST(workload->open(STORE_PATH, &options, &store));
     check(store);
     const struct commit *commit = ledger_match(oldest, workload->digest_store(store));
-    MUST(workload->close(store));
+    (void)WORKED(workload->close(store)); /* a reader that had to erase first has events to log */
     return commit;
 }
 
