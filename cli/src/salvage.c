@@ -11,7 +11,14 @@
 static const command_option risk_option = {"risk-deleted", 0, NULL,
                                            "salvage: go on even if deleted records may come back"};
 
-static bool mend(const invocation *call, uint64_t *losses)
+static bool mend(const invocation *copy, uint64_t *losses)
+{
+    tags_store *store = open_store(copy, false);
+    return store != NULL &&
+           close_store(store, copy->application->mend(store, print_finding, losses));
+}
+
+static bool put_in_order(const invocation *call, uint64_t *losses)
 {
     invocation copy = *call;
     char keyring[PATH_MAX];
@@ -22,9 +29,10 @@ static bool mend(const invocation *call, uint64_t *losses)
         free(source);
         copy.keyring = keyring;
     }
-    tags_store *store = open_store(&copy, false);
-    return store != NULL &&
-           close_store(store, call->application->mend(store, print_finding, losses));
+    const application *program = call->application;
+    tags_options options = store_options(&copy);
+    return (*losses == 0 || program->mend == NULL || mend(&copy, losses)) &&
+           (program->adopt == NULL || succeeded(program->adopt(copy.store, &options, call->store)));
 }
 
 static exit_code run_salvage(const invocation *call)
@@ -45,13 +53,13 @@ static exit_code run_salvage(const invocation *call)
     if (!copy_succeeded(call, status)) {
         return EXIT_ERROR;
     }
+    if (!put_in_order(call, &losses)) {
+        report("%s holds what is intact, but could not be put in order", copy);
+        return EXIT_ERROR;
+    }
     if (losses == 0) {
         puts("nothing was lost");
         return EXIT_OK;
-    }
-    if (call->application->mend != NULL && !mend(call, &losses)) {
-        report("%s holds what is intact, but could not be put in order", copy);
-        return EXIT_ERROR;
     }
     fflush(stdout);
     report("%s holds what is intact; %" PRIu64 " finding%s of loss", copy, losses,

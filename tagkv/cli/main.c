@@ -166,6 +166,7 @@ int main(int argc, char **argv)
         .forward = forward_command,
         .check = tagkv_check_graph,
         .mend = tagkv_mend_graph,
+        .adopt = tagkv_adopt,
         .stats = count_contents};
     return application_run(&program, argc, argv);
 }

@@ -2,6 +2,7 @@
 #include "access/gate.h"
 #include "audit/log.h"
 #include "destroy.h"
+#include "records/erase.h"
 #include "records/tally.h"
 #include "text.h"
 
@@ -132,6 +133,10 @@ static tags_status hide(tagkv_txn *txn, tags_bytes name, tags_id *ns)
     if (tags_same_id(*ns, txn->db->keys)) {
         return tags_fail(TAGS_INVALID, "the default namespace cannot be destroyed");
     }
+    tagkv_txn noting; /* destroying must work on a full disk, where the ledger may have no room */
+    TRY(tagkv_txn_nest(txn, &noting));
+    tags_status status = txn_finish(&noting, txn_visit(&noting, *ns, erase_note_namespace, NULL));
+    TRY(status == TAGS_FULL ? TAGS_OK : status);
     TRY(audit_rule(txn, *ns, "namespace destroyed"));
     return destroy_begin(txn, name, *ns);
 }

@@ -55,6 +55,43 @@ test_restore_of_a_plain_backup_brings_no_one_back() {
     cmp copy before
 }
 
+test_restore_asks_about_erasures_that_were_made_in_a_restored_store() {
+    people
+    run 0 backup store copy
+    run 0 restore copy heir
+    run 0 restore copy untouched
+    run 0 erase heir --subject ann-id
+    refused "$PWD/heir.erasures has erasures" restore copy third
+    run 0 erase store --subject bob-id
+    run 0 restore copy third --ledger heir.erasures
+    lists motto list third
+    run 0 restore copy fourth --ledger store.erasures
+    lists 'ann-card ann-mail motto' list fourth
+}
+
+test_restore_leaves_out_the_subjects_of_a_destroyed_namespace() {
+    run 0 ns create store tenant
+    people --ns tenant
+    run 0 put store lease nobody --ns tenant --ttl 1y
+    run 0 backup store copy
+    run 0 ns destroy store tenant
+    run 0 restore copy store --force
+    lists 'lease motto' list store --ns tenant
+    erased ann-
+}
+
+test_salvage_applies_the_ledger_and_is_logged() {
+    run 0 init store --audit strict
+    people
+    run 0 backup store copy
+    run 0 erase store --subject ann-id
+    run 0 salvage copy saved
+    hides ann- saved
+    lists 'bob-mail motto' list saved
+    run 0 audit saved show --action restore
+    shows 'salvaged from copy'
+}
+
 test_restore_without_the_ledger_must_be_asked_for() {
     people
     run 0 backup store copy

@@ -81,6 +81,8 @@ typedef struct application {
     tags_status (*check)(tags_store *store, tags_reporter *report, void *context);
     /* Restores them in a salvaged store, and reports what that loses or changes. */
     tags_status (*mend)(tags_store *store, tags_reporter *report, void *context);
+    /* Takes up a salvaged store, mended or not, which was made from `origin`. */
+    tags_status (*adopt)(const char *path, const tags_options *options, const char *origin);
     /* Fills in up to MAX_STATS_ROWS zeroed rows, which come before the store's own. */
     tags_status (*stats)(tags_store *store, stats_row *rows);
 } application;

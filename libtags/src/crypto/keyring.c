@@ -78,8 +78,8 @@ tags_status keyring_open(const char *path, const struct keyring_identity *identi
     tags_status status = keyfile_open(&(*ring)->file, path, writable);
     if (status == TAGS_NOT_FOUND) {
         return fail(TAGS_LOCKED,
-                    "%s: the keyring is missing; a copy or backup of a store must be told where "
-                    "the original's keyring is",
+                    "%s: the keyring is missing; one that is kept elsewhere, as is that of a copy "
+                    "or a backup, must be named",
                     path);
     }
     TRY(status);

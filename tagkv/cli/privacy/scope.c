@@ -4,6 +4,7 @@
 #include "cli/report.h"
 #include "formats/text.h"
 #include "options.h"
+#include "store.h"
 
 static bool add(scope *covered, tags_bytes name)
 {
@@ -98,7 +99,9 @@ bool scope_from_options(scope *covered, const invocation *call, tagkv *owner, co
         return is_named ? report("give --ns or --all-namespaces, not both")
                         : scope_add_all(covered, owner);
     }
-    return (is_named || subject == NULL || check_no_other_knows(call, owner, subject)) &&
+    /* A principal is not to learn of other namespaces. */
+    return (is_named || subject == NULL || principal_named_by(call) != NULL ||
+            check_no_other_knows(call, owner, subject)) &&
            add(covered, namespace_named_by(call));
 }
 

@@ -401,7 +401,7 @@ tags_status tagkv_list_backups(tagkv *owner, tagkv_copy_visitor *visit, void *co
 typedef struct tagkv_restoration {
     unsigned flags;     /* TAGS_REPLACE */
     const char *region; /* of the restored store; NULL for the original's */
-    const char *ledger; /* NULL: that of `path` if it has one, or else the original's */
+    const char *ledger; /* to apply as well as the original's and that of `path`; or NULL */
     bool
         without_ledger; /* go on if it is missing or incomplete, though erased subjects come back */
 } tagkv_restoration;
@@ -412,6 +412,12 @@ typedef struct tagkv_restoration {
  */
 tags_status tagkv_restore(const char *backup, const tags_options *options, const char *path,
                           const tagkv_restoration *how, uint64_t *erased);
+
+/*
+ * For a store that tags_salvage has made from `origin`, once it is mended: gives it the ledger,
+ * erases whoever that calls for, and logs where it came from.
+ */
+tags_status tagkv_adopt(const char *path, const tags_options *options, const char *origin);
 
 #pragma GCC visibility pop
 

@@ -103,10 +103,10 @@ static tags_status note_in(tagkv_txn *txn, struct backup *backup, enum stage sta
         tags_edge listed;
         TRY(office_get_named(txn, BACKUP_PREFIX, backup->path, &listed));
         backup->was_listed = listed.found;
-        /* A restore must be able to tell a store that had no erasures from a ledger that is lost.
-         */
-        TRY(backup->has_records ? ledger_append(txn, NULL, &(uint64_t){0}, &(bool){false})
-                                : TAGS_OK);
+        /* So that a restore can tell no erasures from a lost ledger. Failing that, it will ask. */
+        if (backup->has_records) {
+            (void)ledger_append(txn, NULL, &(uint64_t){0}, &(bool){false});
+        }
     }
     return stage != MADE && backup->was_listed
                ? TAGS_OK
@@ -168,6 +168,7 @@ tags_status tagkv_backup(tagkv *db, const char *path, unsigned flags)
 }
 
 struct listing {
+    const char *own_path; /* a backup is in its own list */
     tagkv_copy_visitor *visit;
     void *context;
 };
@@ -182,7 +183,7 @@ static tags_status list_one(const char *path, const tags_edge *edge, void *conte
     }
     tagkv_copy copy = {path, stored->region[0] != '\0' ? stored->region : NULL, stored->time_ms,
                        stored->shares_keys != 0};
-    return listing->visit(listing->context, &copy);
+    return strcmp(path, listing->own_path) != 0 ? listing->visit(listing->context, &copy) : TAGS_OK;
 }
 
 tags_status tagkv_list_backups(tagkv *owner, tagkv_copy_visitor *visit, void *context)
@@ -190,6 +191,7 @@ tags_status tagkv_list_backups(tagkv *owner, tagkv_copy_visitor *visit, void *co
     tagkv_txn txn;
     TRY(require_owner(owner));
     TRY(tagkv_begin_read(owner, &txn));
-    return txn_finish(
-        &txn, office_each_named(&txn, BACKUP_PREFIX, list_one, &(struct listing){visit, context}));
+    return txn_finish(&txn,
+                      office_each_named(&txn, BACKUP_PREFIX, list_one,
+                                        &(struct listing){owner->shared->path, visit, context}));
 }

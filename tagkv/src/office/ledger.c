@@ -77,7 +77,10 @@ tags_status erasure_of(tagkv_txn *txn, const tags_veil *subject, struct erasure 
     struct __attribute__((packed)) {
         uint64_t ns;
         tags_veil subject;
-    } what = {tags_pack_snode(txn->db->keys), *subject};
+    } what = {.ns = tags_pack_snode(txn->db->keys)};
+    if (subject != NULL) {
+        what.subject = *subject;
+    }
     return hash(txn, (tags_bytes){&what, sizeof what}, erasure);
 }
 
@@ -265,12 +268,18 @@ static tags_status merge(struct ledger *source, struct ledger *target)
     return TAGS_OK;
 }
 
-tags_status ledger_copy(tagkv_txn *txn, const char *from, const char *to)
+/* Whether `path` is there, and is not what `other` names. */
+static bool is_another_file(const char *path, const char *other)
 {
     struct stat one;
-    struct stat other;
-    if (stat(from, &one) != 0 ||
-        (stat(to, &other) == 0 && one.st_dev == other.st_dev && one.st_ino == other.st_ino)) {
+    struct stat two;
+    return stat(path, &one) == 0 &&
+           (stat(other, &two) != 0 || one.st_dev != two.st_dev || one.st_ino != two.st_ino);
+}
+
+tags_status ledger_copy(tagkv_txn *txn, const char *from, const char *to)
+{
+    if (!is_another_file(from, to)) {
         return TAGS_OK;
     }
     struct ledger source;
@@ -281,4 +290,50 @@ tags_status ledger_copy(tagkv_txn *txn, const char *from, const char *to)
         status = finish(&target, status != TAGS_OK ? status : merge(&source, &target));
     }
     return finish(&source, status);
+}
+
+/* ---- Heirs ---- */
+
+static tags_status get_heir(struct ledger *ledger, uint64_t index, char heir[PATH_BYTES])
+{
+    tags_bytes path = {0};
+    heir[0] = '\0';
+    if (ledger->has_section) {
+        TRY(leaf_get(ledger->group, ledger->root, label_of(ledger, ~index), &path));
+    }
+    if (path.size > 0 && path.size < PATH_BYTES) {
+        *(char *)mempcpy(heir, path.data, path.size) = '\0';
+    }
+    return TAGS_OK;
+}
+
+tags_status ledger_heir(tagkv_txn *txn, const char *path, uint64_t index, char heir[PATH_BYTES])
+{
+    struct ledger ledger;
+    tags_status status = start(txn, path, false, &ledger);
+    return finish(&ledger, status != TAGS_OK ? status : get_heir(&ledger, index, heir));
+}
+
+static tags_status add_heir(struct ledger *ledger, const char *heir)
+{
+    char known[PATH_BYTES];
+    for (uint64_t index = 0;; index++) {
+        TRY(get_heir(ledger, index, known));
+        if (known[0] == '\0' || strcmp(known, heir) == 0) {
+            return leaf_put(ledger->group, ledger->root, label_of(ledger, ~index), 0, heir,
+                            strlen(heir));
+        }
+    }
+}
+
+tags_status ledger_note_heir(tagkv_txn *txn, const char *path, const char *heir)
+{
+    struct ledger ledger;
+    char absolute[PATH_BYTES];
+    TRY(absolute_path(heir, absolute));
+    if (!is_another_file(path, heir)) {
+        return TAGS_OK;
+    }
+    tags_status status = start(txn, path, true, &ledger);
+    return finish(&ledger, status != TAGS_OK ? status : add_heir(&ledger, absolute));
 }

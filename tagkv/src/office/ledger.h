@@ -5,6 +5,7 @@
  *
  *     root --section, n--> leaf that holds entry n
  *          --section, 0--> leaf that holds the last n
+ *          --section, -k--> leaf that holds the path of an *heir*: a ledger that began as a copy
  *
  * A section is a hash of the store's key, so one file can serve several stores.
  */
@@ -28,6 +29,7 @@ tags_status absolute_path(const char *path, char absolute[PATH_BYTES]);
 tags_status ledger_state(tagkv_txn *txn, uint64_t *applied, const char **path);
 tags_status ledger_set_applied(tagkv_txn *txn, uint64_t applied);
 
+/* NULL `subject` stands for all of the namespace's. */
 tags_status erasure_of(tagkv_txn *txn, const tags_veil *subject, struct erasure *erasure);
 
 /*
@@ -51,5 +53,10 @@ bool arrears_have(const struct arrears *arrears, const struct erasure *erasure);
 
 /* Adds the store's entries in one ledger, if there is one, to another. */
 tags_status ledger_copy(tagkv_txn *txn, const char *from, const char *to);
+
+tags_status ledger_note_heir(tagkv_txn *txn, const char *path, const char *heir);
+
+/* Gives the path of heir `index`, or "" past the last. */
+tags_status ledger_heir(tagkv_txn *txn, const char *path, uint64_t index, char heir[PATH_BYTES]);
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * tagkv_restore. The ledger is put in its place before the copy is, and every opener of a store
- * catches up with its ledger. So no crash leaves a store that shows someone who was erased.
+ * tagkv_restore and tagkv_adopt. The ledger is put in its place before the copy is, and every
+ * opener of a store catches up with its ledger. So no crash leaves a store that shows someone who
+ * was erased.
  */
 #include "../audit/log.h"
 #include "../records/rules.h"
@@ -11,6 +12,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum {
+    MOST_GENERATIONS = 4
+};
+
 static tags_status try_ledger(tagkv_txn *txn, const char *path, bool *whole)
 {
     struct arrears arrears;
@@ -18,6 +23,64 @@ static tags_status try_ledger(tagkv_txn *txn, const char *path, bool *whole)
     free(arrears.erasures);
     *whole = arrears.has_section && !arrears.has_gaps;
     return status;
+}
+
+/* The ledgers that a restore goes by, and how many generations of heirs are yet to be asked. */
+struct inquiry {
+    struct arrears known[2];
+    unsigned depth;
+};
+
+static tags_status ask_heir(tagkv_txn *txn, const char *heir, const struct inquiry *inquiry)
+{
+    struct arrears arrears;
+    tags_status status = ledger_read(txn, heir, &arrears);
+    for (size_t i = 0; i < arrears.count && status == TAGS_OK; i++) {
+        if (!arrears_have(&inquiry->known[0], &arrears.erasures[i]) &&
+            !arrears_have(&inquiry->known[1], &arrears.erasures[i])) {
+            status = tags_fail(TAGS_INVALID,
+                               "%s has erasures that were made in a restored copy; name it as the "
+                               "ledger to apply those too, or the original's to leave them out",
+                               heir);
+        }
+    }
+    free(arrears.erasures);
+    return status;
+}
+
+static tags_status ask_heirs(tagkv_txn *txn, const char *path, struct inquiry inquiry)
+{
+    char heir[PATH_BYTES];
+    inquiry.depth--;
+    for (uint64_t index = 0; access(path, F_OK) == 0; index++) {
+        TRY(ledger_heir(txn, path, index, heir));
+        if (heir[0] == '\0') {
+            break;
+        }
+        TRY(ask_heir(txn, heir, &inquiry));
+        TRY(inquiry.depth > 0 ? ask_heirs(txn, heir, inquiry) : TAGS_OK);
+    }
+    return TAGS_OK;
+}
+
+/* Only the user knows whether a store that was restored earlier is the real one, or a trial. */
+static tags_status refuse_if_forked(tagkv_txn *txn, const char *source, const char *target)
+{
+    struct inquiry inquiry = {.depth = MOST_GENERATIONS};
+    tags_status status = ledger_read(txn, source, &inquiry.known[0]);
+    status = status != TAGS_OK ? status : ledger_read(txn, target, &inquiry.known[1]);
+    status = status != TAGS_OK ? status : ask_heirs(txn, source, inquiry);
+    free(inquiry.known[0].erasures);
+    free(inquiry.known[1].erasures);
+    return status;
+}
+
+/* A ledger that cannot be written, as among old backups, does without knowing its heir. */
+static tags_status inherit(tagkv_txn *txn, const char *source, const char *target)
+{
+    TRY(ledger_copy(txn, source, target));
+    (void)ledger_note_heir(txn, source, target);
+    return TAGS_OK;
 }
 
 /* Gathers at `target` all that the ledgers know. */
@@ -39,7 +102,10 @@ static tags_status gather_ledgers(tagkv_txn *txn, const char *target, const tagk
             "without it those who were erased would come back",
             source[0] != '\0' ? source : target);
     }
-    return ledger_copy(txn, source, target);
+    TRY(how->ledger == NULL && !how->without_ledger ? refuse_if_forked(txn, source, target)
+                                                    : TAGS_OK);
+    TRY(inherit(txn, original, target));
+    return how->ledger != NULL ? inherit(txn, how->ledger, target) : TAGS_OK;
 }
 
 /* A copy that was made from a plain store lists itself so, and no key of its has been destroyed. */
@@ -140,4 +206,42 @@ tags_status tagkv_restore(const char *backup, const tags_options *options, const
         *erased = db->shared->erased_at_open;
     }
     return close_after(db, settle_in(db, backup, how->region));
+}
+
+/* ---- After a salvage ---- */
+
+static tags_status adopt_ledgers(tagkv_txn *txn, const char *origin, bool *is_private)
+{
+    struct policy policy;
+    tags_id office = no_id();
+    char beside[PATH_BYTES];
+    char target[PATH_BYTES];
+    TRY(catalog_shelf(txn, SHELF_OFFICE, false, &office));
+    TRY(office_policy(txn, &policy));
+    *is_private = is_id(office);
+    ledger_path(origin, &policy, beside);
+    ledger_path(txn->db->shared->path, &policy, target);
+    tagkv_restoration how = {.ledger = beside, .without_ledger = true};
+    return *is_private ? gather_ledgers(txn, target, &how) : TAGS_OK;
+}
+
+tags_status tagkv_adopt(const char *path, const tags_options *options, const char *origin)
+{
+    tags_options settings = options != NULL ? *options : (tags_options)TAGS_OPTIONS_INIT;
+    char detail[PATH_BYTES];
+    tagkv *db = NULL;
+    tagkv_txn txn;
+    bool is_private = false;
+    TRY(tagkv_open_unaudited(path, &settings, &db));
+    tags_status status = tagkv_begin_read(db, &txn);
+    status =
+        status != TAGS_OK ? status : txn_finish(&txn, adopt_ledgers(&txn, origin, &is_private));
+    TRY(close_after(db, status));
+    if (!is_private) {
+        return TAGS_OK;
+    }
+    settings.create = settings.init = settings.read_only = false;
+    snprintf(detail, sizeof detail, "salvaged from %s", origin);
+    TRY(tagkv_open(path, &settings, &db));
+    return close_after(db, settle_in(db, detail, NULL));
 }

@@ -136,6 +136,7 @@ static tags_status hide(tagkv_txn *txn, const struct annex *annex, tags_id subje
 struct catching_up {
     tagkv_txn *txn;
     struct arrears arrears;
+    bool takes_all; /* of the namespace's subjects */
     uint64_t erased;
 };
 
@@ -162,6 +163,12 @@ bool erase_is_behind(tagkv *owner)
     return behind;
 }
 
+static bool is_nameless(const struct annex *annex, const tags_veil *name)
+{
+    tags_veil nameless = veil_of_subject(annex, "");
+    return memcmp(name, &nameless, sizeof nameless) == 0;
+}
+
 static tags_status hide_if_due(const struct annex *annex, tags_id subject, const tags_veil *name,
                                void *context)
 {
@@ -170,7 +177,7 @@ static tags_status hide_if_due(const struct annex *annex, tags_id subject, const
     uint64_t records = 0;
     tags_release(annex->group);
     TRY(erasure_of(work->txn, name, &erasure));
-    if (!arrears_have(&work->arrears, &erasure)) {
+    if (work->takes_all ? is_nameless(annex, name) : !arrears_have(&work->arrears, &erasure)) {
         return TAGS_OK;
     }
     work->erased++;
@@ -179,7 +186,11 @@ static tags_status hide_if_due(const struct annex *annex, tags_id subject, const
 
 static tags_status hide_all_due(tagkv_txn *txn, const struct annex *annex, void *context)
 {
-    ((struct catching_up *)context)->txn = txn;
+    struct catching_up *work = context;
+    struct erasure everyone;
+    TRY(erasure_of(txn, NULL, &everyone));
+    work->txn = txn;
+    work->takes_all = arrears_have(&work->arrears, &everyone);
     return annex_each_subject(annex, hide_if_due, context);
 }
 
@@ -202,6 +213,29 @@ tags_status erase_catch_up(tagkv *owner, uint64_t *erased)
     free(work.arrears.erasures);
     *erased += work.erased;
     return status != TAGS_OK ? status : erase_finish(owner);
+}
+
+static tags_status stop_at_a_name(const struct annex *annex, tags_id subject, const tags_veil *name,
+                                  void *unused)
+{
+    (void)subject;
+    (void)unused;
+    return is_nameless(annex, name) ? TAGS_OK : TAGS_EXISTS;
+}
+
+tags_status erase_note_namespace(tagkv_txn *txn, void *unused)
+{
+    struct annex annex;
+    struct erasure everyone;
+    TRY(annex_open(txn, false, &annex));
+    tags_status status =
+        is_id(annex.id) ? annex_each_subject(&annex, stop_at_a_name, unused) : TAGS_OK;
+    if (status != TAGS_EXISTS) {
+        return status;
+    }
+    TRY(erasure_of(txn, NULL, &everyone));
+    TRY(tags_flush(txn->db->store));
+    return ledger_append(txn, &everyone, &(uint64_t){0}, &(bool){false});
 }
 
 /* ---- tagkv_erase ---- */

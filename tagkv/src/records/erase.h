@@ -8,6 +8,9 @@
 
 #include "annex.h"
 
+/* Before a namespace is destroyed: enters all its subjects in the ledger, if it has any. */
+tags_status erase_note_namespace(tagkv_txn *txn, void *unused);
+
 /* Finishes with every subject who is leaving, in any namespace. */
 tags_status erase_finish(tagkv *owner);
 
