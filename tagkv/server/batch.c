@@ -21,6 +21,7 @@ bool batch_gather(batch *run, const client *peer, const request *first)
     size_t offset = peer->at.offset;
     run->writes = first->count == 3;
     run->count = 0;
+    size_t most = run->writes ? BATCH_REQUESTS : gets_at_once(peer);
     for (const request *next = first; is_plain(next, run->writes); next = &run->ahead) {
         if (run->writes) {
             run->sets[run->count] =
@@ -31,7 +32,7 @@ bool batch_gather(batch *run, const client *peer, const request *first)
         offset += next->size;
         run->ends[run->count++] = offset;
         request_progress progress = {0};
-        if (run->count == BATCH_REQUESTS || offset - peer->at.offset > BATCH_BYTES ||
+        if (run->count == most || offset - peer->at.offset > BATCH_BYTES ||
             request_read(&run->ahead, spool_from(&peer->input, offset), &limits, &progress) !=
                 REQUEST_WHOLE) {
             break;
@@ -49,13 +50,14 @@ static tags_status serve_sets(batch *run, call *asked)
     return asked->out->status;
 }
 
-/* Large values end it early, so that the client's limits are looked at again. */
+/* Large values that come unforeseen end it early, so that the client's limits are looked at again.
+ */
 static tags_status serve_gets(batch *run, call *asked)
 {
-    TRY(tagkv_txn_get_many(asked->txn, run->gets, run->count));
+    TRY(call_get_many(asked, run->gets, run->count));
     size_t bytes = 0;
     size_t served = 0;
-    for (; served < run->count && bytes < BATCH_BYTES; served++) {
+    for (; served < run->count && (served < 2 || bytes < BATCH_BYTES); served++) {
         const tagkv_pair *pair = &run->gets[served];
         reply_value(asked->out, pair->value, pair->found);
         bytes += pair->value.size;

@@ -47,6 +47,7 @@ typedef struct client {
     request_progress progress;
     position at;
     replies output;
+    size_t gets_at_once; /* or 0 if it is not known yet; see call_get_many */
 
     bool is_starved; /* the input holds no whole request */
     bool has_ended;  /* no more input will come */

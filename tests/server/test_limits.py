@@ -74,6 +74,21 @@ class Limits(ServerTest):
         self.assert_error(replies[3], "^EXECABORT")
         self.assertEqual(client("MGET", "k", "a"), [value, b"1"])
 
+    def test_large_values_are_not_read_far_ahead_of_their_replies(self):
+        self.serve("--max-request", "1M", "--max-buffers", "4M")
+        self.tagkv("policy", "store", "--audit", "batched")
+        client = self.connect()
+        value = b"x" * 300000
+        client("SET", "k", value)
+
+        def reads():
+            return client("TAGS.AUDIT", "ACTION", "read").count(b"\n")
+
+        self.assertEqual(client.pipeline([("GET", "k")] * 20), [value] * 20)
+        self.assertEqual(reads(), 20)
+        self.assert_error(client("MGET", *["k"] * 64), "reply would be over the limit")
+        self.assertEqual(reads(), 24)
+
     def buffered_bytes(self, client):
         return int(client("INFO", "clients").split(b"buffered_bytes:")[1].split()[0])
 

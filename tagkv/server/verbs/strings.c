@@ -4,10 +4,6 @@
 #include "verbs/expiry.h"
 #include "verbs/table.h"
 
-enum {
-    GETS_AT_ONCE = 64
-};
-
 static tags_status answer_with_value(call *asked, bool *found)
 {
     tags_bytes value;
@@ -33,13 +29,14 @@ static tags_status run_getdel(call *asked)
 static tags_status run_mget(call *asked)
 {
     reply_array(asked->out, asked->count - 1);
-    for (size_t done = 1; done < asked->count; done += GETS_AT_ONCE) {
-        tagkv_pair pairs[GETS_AT_ONCE];
-        size_t count = asked->count - done < GETS_AT_ONCE ? asked->count - done : GETS_AT_ONCE;
+    for (size_t done = 1, count = 0; done < asked->count; done += count) {
+        tagkv_pair pairs[MOST_GETS_AT_ONCE];
+        count = gets_at_once(asked->peer);
+        count = asked->count - done < count ? asked->count - done : count;
         for (size_t i = 0; i < count; i++) {
             pairs[i] = (tagkv_pair){.key = asked->arguments[done + i]};
         }
-        TRY(tagkv_txn_get_many(asked->txn, pairs, count));
+        TRY(call_get_many(asked, pairs, count));
         for (size_t i = 0; i < count; i++) {
             reply_value(asked->out, pairs[i].value, pairs[i].found);
         }
