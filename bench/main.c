@@ -21,14 +21,10 @@ static const struct suite {
     void (*run)(void);
     uint32_t records; /* unless --records says otherwise */
 } suites[] = {
-    {"kv", kv_suite, 10000000},
-    {"ycsb", ycsb_suite, 1000000},
-    {"wide", wide_suite, 1000000},
-    {"tenants", tenants_suite, 1000000},
-    {"privacy", privacy_suite, 1000000},
-    {"server", server_suite, 100000},
-    {"graph", graph_suite, 10000000},
-    {"fs", fs_suite, 10000},
+    {"kv", kv_suite, 10000000},          {"ycsb", ycsb_suite, 1000000},
+    {"wide", wide_suite, 1000000},       {"tenants", tenants_suite, 1000000},
+    {"privacy", privacy_suite, 1000000}, {"server", server_suite, 100000},
+    {"graph", graph_suite, 10000000},    {"fs", fs_suite, 10000},
     {"wordnet", export_wordnet, 0},
 };
 

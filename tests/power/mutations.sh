@@ -167,7 +167,7 @@ rare_fault keyring-every-deletion-dooms graph/snode.c '(place.mode & TAGS_SECURE
 # shellcheck disable=SC2034 # mutate.sh reads them
 part=tagkv workload=privacy
 rare_fault privacy-sync-of-a-strict-log audit/log.c 'is_strict(db) && db->shared->relaxed ?' 'false ?'
-rare_fault privacy-batched-log-is-late keeper.c 'flushed = audit_flush(owner);' 'flushed = TAGS_FULL;'
+rare_fault privacy-batched-log-is-late keeper.c '(void)audit_flush(owner);' ''
 rare_fault privacy-sync-before-the-ledger records/erase.c 'TRY(tags_flush(txn->db->store));' ''
 rare_fault privacy-receipt-before-zeroing records/erase.c \
     $'TRY(tags_sync(db->store));\n    TRY(audit_flush' 'TRY(audit_flush'
@@ -177,4 +177,4 @@ rare_fault privacy-erasure-is-not-resumed database.c 'leavers, needs->has_record
 rare_fault privacy-leaver-can-be-read records/erase.c \
     'return tags_set_mode(annex.group, link.dest, LEAVING_MODE);' 'return TAGS_OK;'
 rare_fault privacy-expiry-is-not-awaited records/expire.c \
-    'tick == NO_TICK ? TAGS_OK : keeper_expect' 'true ? TAGS_OK : keeper_expect'
+    'return keeper_expect(db, time_ms);' 'return TAGS_OK;'
