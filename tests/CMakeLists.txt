@@ -23,7 +23,8 @@ foreach(topic compact model crash damage threads erasure space faults listing ba
     add_test(NAME ${topic} COMMAND test_${topic})
 endforeach()
 target_link_options(test_faults PRIVATE
-                    LINKER:--wrap=posix_fallocate,--wrap=fdatasync,--wrap=pwrite)
+                    LINKER:--wrap=posix_fallocate,--wrap=fdatasync,--wrap=pwrite
+                    LINKER:--wrap=fsync,--wrap=posix_fadvise)
 
 foreach(topic check backup salvage mend forged)
     add_executable(test_${topic} test_${topic}.c sample.c)

@@ -19,9 +19,15 @@ int __real_fdatasync(int fd);
 int __wrap_fdatasync(int fd);
 ssize_t __real_pwrite(int fd, const void *bytes, size_t size, off_t offset);
 ssize_t __wrap_pwrite(int fd, const void *bytes, size_t size, off_t offset);
+int __real_fsync(int fd);
+int __wrap_fsync(int fd);
+int __real_posix_fadvise(int fd, off_t offset, off_t size, int advice);
+int __wrap_posix_fadvise(int fd, off_t offset, off_t size, int advice);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 static atomic_uint sync_count;
+static bool names_fail;
+static bool dropped_the_cache;
 
 static bool sync_fails(void)
 {
@@ -50,8 +56,21 @@ ssize_t __wrap_pwrite(int fd, const void *bytes, size_t size, off_t offset)
     return syncs && sync_fails() ? -1 : __real_pwrite(fd, bytes, size, offset);
 }
 
+int __wrap_fsync(int fd)
+{
+    errno = EIO;
+    return names_fail ? -1 : __real_fsync(fd);
+}
+
+int __wrap_posix_fadvise(int fd, off_t offset, off_t size, int advice)
+{
+    dropped_the_cache |= advice == POSIX_FADV_DONTNEED;
+    return __real_posix_fadvise(fd, offset, size, advice);
+}
+
 static int end_faults_and_tear_down(void **state)
 {
+    names_fail = false;
     disk_full = false;
     syncs_until_failure = 0;
     sync_delay_us = 0;
@@ -235,6 +254,21 @@ TEST(test_zeroes_of_an_abort_are_synced_before_the_pool_or_the_journal_grows)
     assert_true(syncs > 0);
 }
 
+/* That sync covers the file's data too, so the cache may then hold zeroes that the disk does not.
+ */
+TEST(test_failed_sync_of_the_name_drops_the_cache)
+{
+    tags_store *other = NULL;
+    tags_options options = options_for(DURABLE);
+    options.create = true;
+    OK(tags_open("new.tags", &options, &other));
+    OK(tags_close(other));
+    names_fail = true;
+    dropped_the_cache = false;
+    EXPECT(TAGS_IO, tags_open("new.tags", &options, &other));
+    assert_true(dropped_the_cache);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -244,6 +278,7 @@ int main(int argc, char **argv)
         FAULT_CASE(test_store_on_a_full_disk_reopens_and_empties_by_thousands),
         FAULT_CASE(test_group_that_met_a_full_disk_cannot_commit),
         FAULT_CASE(test_failed_creation_leaves_no_file),
+        FAULT_CASE(test_failed_sync_of_the_name_drops_the_cache),
         FAULT_CASE(test_slow_sync_never_takes_readers_back_in_time),
         FAULT_CASE(test_any_failed_sync_stops_writes_and_loses_no_commit),
     };

@@ -69,10 +69,6 @@ add_simulator(keys "tags;OpenSSL::Crypto" 2000 300 keys_survey.c graph_edits.c g
 target_include_directories(test_power_keys PRIVATE ${PROJECT_SOURCE_DIR}/libtags/src)
 add_simulator(fs tagfs-model 10000 300)
 add_simulator(tenants tagkv 3000 300 tenants_model.c)
-if(NOT TAGS_SANITIZE) # this trial fails the sync of the file's name while zeroes are in the cache
-    add_test(NAME power-failed-naming COMMAND test_power_tenants --seed 151 --images 1)
-    set_tests_properties(power-failed-naming PROPERTIES SKIP_RETURN_CODE 77)
-endif()
 add_simulator(order tagkv 3000 300)
 add_simulator(privacy tagkv 1500 200 privacy_model.c)
 foreach(name tenants order privacy) # they read a handle's struct, and call nothing that is hidden
