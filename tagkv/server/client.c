@@ -11,7 +11,7 @@
 #include "tls.h"
 
 enum {
-    LEAST_READ = 16000,
+    READ_BYTES = 64 << 10,
     MOST_READ = 256 << 10, /* in one turn */
     BACKLOG_BYTES = 1 << 20,
     MAX_ARGUMENTS = 1 << 20,
@@ -90,27 +90,24 @@ static bool is_temporary(int error)
     return error == EAGAIN || error == EINTR;
 }
 
+/* By way of the stack, so that a thousand short requests do not each hold room for a long one. */
 static void receive(client *peer)
 {
-    spool *input = &peer->input;
+    char bytes[READ_BYTES];
+    size_t room = peer->user != NULL ? sizeof bytes : STRANGER_BYTES;
     bool has_more = true;
     for (size_t total = 0; has_more && total < MOST_READ;) {
-        if (!spool_reserve(input, LEAST_READ)) {
-            peer->is_dropped = true;
-            return;
-        }
-        size_t room = input->capacity - input->end;
-        room = room < MOST_READ ? room : MOST_READ;
-        char *end = input->memory + input->end;
-        ssize_t size = peer->tls != NULL ? tls_receive(peer->tls, end, room, &peer->tls_needs_room)
-                                         : recv(peer->socket, end, room, 0);
+        ssize_t size = peer->tls != NULL
+                           ? tls_receive(peer->tls, bytes, room, &peer->tls_needs_room)
+                           : recv(peer->socket, bytes, room, 0);
         peer->tls_has_input = size > 0 && peer->tls != NULL && tls_holds_input(peer->tls);
         if (size <= 0) {
             peer->has_ended = size == 0;
             peer->is_dropped |= size < 0 && !is_temporary(errno);
             return;
         }
-        input->end += (size_t)size;
+        peer->is_dropped |= !spool_append(&peer->input, bytes, (size_t)size);
+        explicit_bzero(bytes, (size_t)size);
         peer->bytes_moved += (size_t)size;
         peer->is_starved = false;
         total += (size_t)size;
@@ -159,7 +156,7 @@ static bool await(struct event *event, bool *awaits, bool wanted)
 /* Closing a socket that has unread input resets it, which can cost the peer our last reply. */
 static void hang_up(int socket)
 {
-    char unread[LEAST_READ];
+    char unread[STRANGER_BYTES];
     for (size_t total = 0; total < MOST_READ; total += sizeof unread) {
         if (recv(socket, unread, sizeof unread, 0) <= 0) {
             break;

@@ -3,14 +3,16 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_CAPACITY = 4096
+    LEAST_CAPACITY = 256,
+    SMALL_SIZE = 16 << 10
 };
 
 /* Never by realloc, which would leave the old bytes behind. */
 bool spool_grow(spool *bytes, size_t extra)
 {
     size_t size = spool_size(bytes);
-    size_t capacity = size + (extra >= size ? extra + 1 : size);
+    size_t growth = size < SMALL_SIZE ? 3 * size : size;
+    size_t capacity = size + (extra >= growth ? extra + 1 : growth);
     capacity = capacity < LEAST_CAPACITY ? LEAST_CAPACITY : capacity;
     char *memory = malloc(capacity);
     if (memory == NULL) {
