@@ -38,6 +38,9 @@ void subject_close(struct subject *subject)
 
 void subject_chill(struct subject *subject)
 {
+    /* Replaying a log at the last opening would bring its records back into the cache. */
+    subject->engine->close();
+    subject->engine->open(trial_path(), &subject->setup);
     trial_settle();
     subject->engine->close();
     trial_drop_cache();
