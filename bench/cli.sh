@@ -3,12 +3,18 @@
 set -euo pipefail
 export LC_ALL=C
 
-usage='Usage: bench/cli.sh BIN_DIR [LINES]
-Times BIN_DIR/tagkv on a store of LINES pairs (10000000), made under the current directory.'
+usage='Usage: bench/cli.sh [--json] BIN_DIR [LINES]
+Times BIN_DIR/tagkv on a store of LINES pairs (10000000), made under the current directory.
+With --json, prints an object for each row, as tags-bench does.'
 
 if [[ ${1:-} == --help ]]; then
     echo "$usage"
     exit 0
+fi
+json=0
+if [[ ${1:-} == --json ]]; then
+    json=1
+    shift
 fi
 lines=${2:-10000000}
 if (($# < 1 || $# > 2)) || [[ ! -x $1/tagkv || ! $lines =~ ^[1-9][0-9]*$ ]]; then
@@ -40,9 +46,16 @@ measure() {
         "$command" "$run" >/dev/null
         times[run]=$((${EPOCHREALTIME/./} - start))
     done
-    printf '%s\n' "${times[@]:1}" | sort -n | awk -v name="$name" '
+    printf '%s\n' "${times[@]:1}" | sort -n | awk -v name="$name" -v json="$json" -v lines="$lines" '
         { ms[NR] = $1 / 1000 }
-        END { printf "%-22s %10.2f %10.2f %10.2f\n", name, ms[(NR + 1) / 2], ms[1], ms[NR] }'
+        END {
+            form = "%-22s %10.2f %10.2f %10.2f\n"
+            if (json)
+                form = "{\"suite\":\"cli\",\"workload\":\"%s\",\"engine\":\"tagkv\"," \
+                    "\"records\":" lines ",\"runs\":" NR ",\"value\":%.3f," \
+                    "\"value_min\":%.3f,\"value_max\":%.3f,\"unit\":\"ms\"}\n"
+            printf form, name, ms[(NR + 1) / 2], ms[1], ms[NR]
+        }'
 }
 
 remove_store() {
@@ -90,11 +103,11 @@ awk -v lines="$lines" 'BEGIN {
         printf "{\"key\":\"%016d\",\"value\":\"%0100d\"}\n", i, i
 }' >"$work/input"
 
-printf '%-22s %10s %10s %10s\n' command 'median ms' least most
-measure "load $lines lines" "$long_runs" remove_store run_load
+((json)) || printf '%-22s %10s %10s %10s\n' command 'median ms' least most
+measure load "$long_runs" remove_store run_load
 expect get "$("$tagkv" get "$store" "$(printf '%016d' $((lines - 1)))")" \
     "$(printf '%0100d' $((lines - 1)))"
-measure '(/bin/true)' "$short_runs" : run_nothing
+measure true "$short_runs" : run_nothing
 measure get "$short_runs" pick_key run_get
 measure put "$short_runs" : run_put
 measure del "$short_runs" : run_del
@@ -104,11 +117,11 @@ measure dump "$long_runs" : run_dump
 expect list "$("$tagkv" list "$store" | wc -l)" "$lines"
 expect dump "$("$tagkv" dump "$store" | wc -l)" "$lines"
 for cache in warm cold; do
-    measure "(read the file) $cache" "$long_runs" "$cache" run_read
-    measure "check $cache" "$long_runs" "$cache" run_check
-    measure "(copy and sync) $cache" "$long_runs" "$cache" run_write
-    measure "backup $cache" "$long_runs" "$cache" run_backup
-    measure "salvage $cache" "$long_runs" "$cache" run_salvage
+    measure "cat-$cache" "$long_runs" "$cache" run_read
+    measure "check-$cache" "$long_runs" "$cache" run_check
+    measure "dd-$cache" "$long_runs" "$cache" run_write
+    measure "backup-$cache" "$long_runs" "$cache" run_backup
+    measure "salvage-$cache" "$long_runs" "$cache" run_salvage
 done
 expect salvage "$("$tagkv" list "$work/copy" | wc -l)" "$lines"
 awk -v lines="$lines" 'BEGIN {
@@ -117,5 +130,5 @@ awk -v lines="$lines" 'BEGIN {
         if (i % 10 != 0) printf "del %016d\n", i
     print "commit"
 }' | "$tagkv" shell "$store" >/dev/null
-measure 'compact, 90% deleted' "$long_runs" copy_store run_compact
+measure compact "$long_runs" copy_store run_compact
 expect compact "$("$tagkv" list "$work/copy" | wc -l)" "$(((lines + 9) / 10))"

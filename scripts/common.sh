@@ -13,14 +13,17 @@ build_packages=(
 )
 # shellcheck disable=SC2034 # the scripts use them
 {
+    report_packages=(python3-jinja2 gnuplot-nox)
+    peer_packages=(librocksdb-dev liblmdb-dev libtkrzw-dev libsqlite3-dev)
     test_packages=(
         lmdb-utils rocksdb-tools jq wordnet-base e2fsprogs valgrind attr fio git procps xz-utils
         file mandoc zsh redis-tools python3-redis libyaml-0-2 openssl
+        "${report_packages[@]}"
     )
     fuzz_packages=(clang libclang-rt-dev)
     # With the optional peers, so that their benchmark drivers are checked too.
     lint_packages=(
-        clang-format clang-tidy shellcheck jq librocksdb-dev liblmdb-dev libtkrzw-dev libsqlite3-dev
+        clang-format clang-tidy shellcheck jq mypy python3-venv python3-jinja2 "${peer_packages[@]}"
     )
 }
 
