@@ -73,19 +73,6 @@ static bool mark_used(struct view *view, uint64_t first, uint64_t pages)
     return stained;
 }
 
-/* Only a chunk that is wholly free can be a hole. */
-static tags_status fill_holes(struct view *view, uint64_t first, uint64_t pages)
-{
-    struct device *device = view->pager->device;
-    uint64_t end = divide_up(first + pages, CHUNK_PAGES);
-    for (uint64_t number = first / CHUNK_PAGES; device->sparse && number < end; number++) {
-        if (chunk_read(view, number).free == UINT64_MAX) {
-            return device_fill(device, number * CHUNK_BYTES, (end - number) * CHUNK_BYTES);
-        }
-    }
-    return TAGS_OK;
-}
-
 /* These searches return a page or a chunk, or 0 for none: the first chunk is never free. */
 static bool in_zone(const struct buddy *buddy, uint64_t number)
 {
@@ -175,7 +162,7 @@ static void add_chunks(struct view *view, uint64_t free_end, uint64_t end)
 
 static tags_status give_to_pool(struct view *view, uint64_t start, uint64_t count)
 {
-    TRY(fill_holes(view, start * CHUNK_PAGES, count * CHUNK_PAGES));
+    TRY(device_fill(view->pager->device, start * CHUNK_BYTES, count * CHUNK_BYTES));
     mark_used(view, start * CHUNK_PAGES, count * CHUNK_PAGES);
     pool_add(view, (struct range){start * CHUNK_BYTES, (start + count) * CHUNK_BYTES});
     return TAGS_OK;
@@ -253,7 +240,7 @@ uint64_t buddy_find(struct buddy *buddy, uint64_t pages)
 
 static tags_status take(struct view *view, uint64_t first, uint64_t pages, bool *stained)
 {
-    TRY(fill_holes(view, first, pages));
+    TRY(device_fill(view->pager->device, first * PAGE_BYTES, pages * PAGE_BYTES));
     *stained = mark_used(view, first, pages);
     return view->status;
 }
