@@ -17,11 +17,13 @@ endfunction()
 add_library(test-support STATIC support.c keys.c volume.c)
 target_link_libraries(test-support PUBLIC tags ${TAGS_CMOCKA} ${TAGS_MALLOC})
 
-foreach(topic compact model crash damage threads erasure space faults listing batches rules groups sessions store)
+foreach(topic compact model crash damage threads erasure space faults listing batches rules groups sessions store
+        stream)
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE test-support)
     add_test(NAME ${topic} COMMAND test_${topic})
 endforeach()
+target_link_options(test_stream PRIVATE LINKER:--wrap=sync_file_range)
 target_link_options(test_faults PRIVATE
                     LINKER:--wrap=posix_fallocate,--wrap=fdatasync,--wrap=pwrite
                     LINKER:--wrap=fsync,--wrap=posix_fadvise)
@@ -98,7 +100,7 @@ endif()
 
 add_test(NAME cli COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.sh $<TARGET_FILE:tagkv-cli>)
 
-label_threaded(threads sessions groups store erasure faults backup compact tagkv order tenants destroy)
+label_threaded(threads sessions groups store stream erasure faults backup compact tagkv order tenants destroy)
 # Started first, so that a run does not end with one of them alone.
 set_tests_properties(space failures cli PROPERTIES COST 10)
 

@@ -45,6 +45,7 @@ struct savepoint writer_begin(struct writer *writer)
     if (!writer->flusher->relaxed || syncs != writer->burst_sync) {
         writer->burst = 0;
         writer->burst_sync = syncs;
+        stream_restart(&pager_of(writer)->device->stream);
     }
     return writer_nest(writer);
 }
@@ -151,5 +152,7 @@ void writer_finish_node(struct writer *writer, const struct draft *draft)
         view_fail(&writer->heap.view, device_write(device, draft->offset, draft->bytes, size));
     } else if (draft->bytes == writer->stage) {
         memcpy(device->map + draft->offset, draft->bytes, size);
+    } else {
+        stream_add(device, (struct range){draft->offset, draft->offset + size});
     }
 }

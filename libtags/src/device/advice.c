@@ -14,6 +14,8 @@
 /* No process has so little memory that it matters below this. */
 #define ASK_LIMIT_FROM (16 * MIB)
 
+#define POPULATE_STEP_BYTES (4 * MIB) /* each call holds the lock on the address space */
+
 static void advise(const struct device *device, uint64_t start, uint64_t end, int advice)
 {
     start -= start % (uint64_t)sysconf(_SC_PAGESIZE);
@@ -52,4 +54,19 @@ void device_read_ahead(const struct device *device, uint64_t offset, uint64_t si
     for (uint64_t at = offset; at < offset + size; at += step) {
         advise(device, at, min_u64(at + step, offset + size), MADV_WILLNEED);
     }
+}
+
+void device_make_writable(const struct device *device, struct range range)
+{
+    advise(device, range.start, range.end, MADV_POPULATE_WRITE);
+}
+
+void device_populate_new(const struct device *device, struct range range)
+{
+    /* Or read-ahead would bring in the rest as smaller folios, which fault a page at a time. */
+    advise(device, range.start, range.end, MADV_RANDOM);
+    for (uint64_t at = range.start; at < range.end; at += POPULATE_STEP_BYTES) {
+        advise(device, at, min_u64(at + POPULATE_STEP_BYTES, range.end), MADV_POPULATE_READ);
+    }
+    advise(device, range.start, range.end, MADV_NORMAL);
 }

@@ -226,6 +226,7 @@ void device_close(struct device *device)
         return;
     }
     prefault_finish(&device->prefault);
+    stream_stop(&device->stream);
     if (device->map != NULL) {
         munmap(device->map, device->map_size);
     }

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "device/draft.h"
 #include "device/prefault.h"
+#include "device/stream.h"
 
 #include <tags/tags.h>
 
@@ -31,6 +32,7 @@ struct device {
     _Atomic uint64_t random_end; /* below this, a fault reads only its own page */
     bool has_grown;
     struct prefault prefault;
+    struct stream stream;
     _Atomic bool sparse;         /* some chunk has been `hollow` */
     _Atomic uint64_t *hollow;    /* a bit for each chunk that may have a hole in it */
     pthread_mutex_t hollow_lock; /* keeps those bits true to the file */
@@ -67,12 +69,19 @@ static inline bool device_outgrows_memory(const struct device *device)
 /* Starts to read a range, without waiting for it. */
 void device_read_ahead(const struct device *device, uint64_t offset, uint64_t size);
 
+/* Takes the faults that the first stores to a range would take, and so dirties it. */
+void device_make_writable(const struct device *device, struct range range);
+
+/* Brings what the file has just gained into memory, in folios that are as large as can be. */
+void device_populate_new(const struct device *device, struct range range);
+
 tags_status device_grow(struct device *device, uint64_t size);
 tags_status device_shrink(struct device *device, uint64_t size);
 
 /* Gives blocks back to the file system if it will take them. That does not overwrite them. */
 void device_punch(struct device *device, uint64_t offset, uint64_t size);
 void device_note_holes(struct device *device, uint64_t offset, uint64_t size);
+bool device_may_have_holes(const struct device *device, struct range range);
 
 /* Allocates blocks again, so that device_write cannot meet a full disk. */
 tags_status device_fill(struct device *device, uint64_t offset, uint64_t size);

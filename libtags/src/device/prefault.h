@@ -5,19 +5,22 @@
 #ifndef TAGS_PREFAULT_H
 #define TAGS_PREFAULT_H
 
+#include "base/format.h"
+
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdint.h>
+
+struct device;
 
 struct prefault {
     bool running;
     pthread_t thread;
-    uint8_t *start;
-    uint64_t size;
+    const struct device *device;
+    struct range range;
 };
 
 /* Only a hint: it does nothing if it cannot. */
-void prefault_start(struct prefault *prefault, uint8_t *start, uint64_t size);
+void prefault_start(struct prefault *prefault, const struct device *device, struct range range);
 void prefault_finish(struct prefault *prefault);
 
 #endif

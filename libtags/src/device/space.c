@@ -28,6 +28,21 @@ static bool is_hollow(const struct device *device, uint64_t chunk)
     return (device->hollow[chunk / 64] & bit(chunk % 64)) != 0;
 }
 
+/* The start of the range's first chunk that may have a hole, or else its end or more. */
+static uint64_t first_hollow(const struct device *device, struct range range)
+{
+    uint64_t chunk = range.start / CHUNK_BYTES;
+    while (chunk * CHUNK_BYTES < range.end && !is_hollow(device, chunk)) {
+        chunk++;
+    }
+    return chunk * CHUNK_BYTES;
+}
+
+bool device_may_have_holes(const struct device *device, struct range range)
+{
+    return device->sparse && first_hollow(device, range) < range.end;
+}
+
 void device_note_holes(struct device *device, uint64_t offset, uint64_t size)
 {
     uint64_t end = divide_up(offset + size, CHUNK_BYTES);
@@ -53,19 +68,15 @@ void device_punch(struct device *device, uint64_t offset, uint64_t size)
 /* Allocates the whole of every `unit` that the range touches. Returns 0 or an errno. */
 static int fill_units(struct device *device, uint64_t offset, uint64_t size, uint64_t unit)
 {
-    uint64_t first = (offset - offset % unit) / CHUNK_BYTES;
     uint64_t end = min_u64(round_up(offset + size, unit), device_size(device));
-    while (first * CHUNK_BYTES < end && !is_hollow(device, first)) {
-        first++;
-    }
-    if (first * CHUNK_BYTES >= end) {
+    uint64_t start = first_hollow(device, (struct range){offset - offset % unit, end});
+    if (start >= end) {
         return 0;
     }
     pthread_mutex_lock(&device->hollow_lock);
     end = min_u64(end, device_size(device)); /* or this would undo a shrink */
-    uint64_t start = first * CHUNK_BYTES;
     int error = start < end ? allocate(device, start, end - start) : 0;
-    for (uint64_t chunk = first; error == 0 && chunk * CHUNK_BYTES < end; chunk++) {
+    for (uint64_t chunk = start / CHUNK_BYTES; error == 0 && chunk * CHUNK_BYTES < end; chunk++) {
         device->hollow[chunk / 64] &= ~bit(chunk % 64);
     }
     pthread_mutex_unlock(&device->hollow_lock);
@@ -117,7 +128,7 @@ tags_status device_grow(struct device *device, uint64_t size)
         return fail_system(error, device->path, "grow");
     }
     if (device->has_grown && old_size >= HUGE_PAGES_FROM) { /* once may be just a single put */
-        prefault_start(&device->prefault, device->map + old_size, size - old_size);
+        prefault_start(&device->prefault, device, (struct range){old_size, size});
     }
     device->has_grown = true;
     device->size = size;
