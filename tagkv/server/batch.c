@@ -21,7 +21,6 @@ bool batch_gather(batch *run, const client *peer, const request *first)
     size_t offset = peer->at.offset;
     run->writes = first->count == 3;
     run->count = 0;
-    size_t most = run->writes ? BATCH_REQUESTS : gets_at_once(peer);
     for (const request *next = first; is_plain(next, run->writes); next = &run->ahead) {
         if (run->writes) {
             run->sets[run->count] =
@@ -32,7 +31,7 @@ bool batch_gather(batch *run, const client *peer, const request *first)
         offset += next->size;
         run->ends[run->count++] = offset;
         request_progress progress = {0};
-        if (run->count == most || offset - peer->at.offset > BATCH_BYTES ||
+        if (run->count == BATCH_REQUESTS || offset - peer->at.offset > BATCH_BYTES ||
             request_read(&run->ahead, spool_from(&peer->input, offset), &limits, &progress) !=
                 REQUEST_WHOLE) {
             break;
@@ -50,19 +49,13 @@ static tags_status serve_sets(batch *run, call *asked)
     return asked->out->status;
 }
 
-/* Large values that come unforeseen end it early, so that the client's limits are looked at again.
- */
+/* Large values end it early, so that the client's limits are looked at again. */
 static tags_status serve_gets(batch *run, call *asked)
 {
-    TRY(call_get_many(asked, run->gets, run->count));
-    size_t bytes = 0;
-    size_t served = 0;
-    for (; served < run->count && (served < 2 || bytes < BATCH_BYTES); served++) {
-        const tagkv_pair *pair = &run->gets[served];
-        reply_value(asked->out, pair->value, pair->found);
-        bytes += pair->value.size;
+    TRY(tagkv_txn_get_some(asked->txn, run->gets, run->count, BATCH_BYTES, &run->count));
+    for (size_t i = 0; i < run->count; i++) {
+        reply_value(asked->out, run->gets[i].value, run->gets[i].found);
     }
-    run->count = served;
     return asked->out->status;
 }
 

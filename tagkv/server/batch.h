@@ -5,7 +5,7 @@
 #include "verbs/call.h"
 
 enum {
-    BATCH_REQUESTS = MOST_GETS_AT_ONCE
+    BATCH_REQUESTS = 64
 };
 
 typedef struct batch {

@@ -253,6 +253,7 @@ void client_accept(server *host, int socket, const struct sockaddr *address)
         .is_trusted = trusted,
         .address = socket_name(address),
         .connected_us = monotonic_us(),
+        .served_us = monotonic_us(),
         .user = trusted ? login_as_owner(host) : NULL,
         .is_starved = true,
         .readable = event_new(host->events, socket, EV_READ | EV_PERSIST, on_socket, peer),

@@ -36,6 +36,7 @@ typedef struct client {
     bool is_trusted; /* a process of the server's own user, or of root */
     address_text address;
     uint64_t connected_us;
+    uint64_t served_us; /* when its latest turn began */
 
     login *user; /* NULL for a stranger, who has not logged in */
     char *name;
@@ -47,7 +48,6 @@ typedef struct client {
     request_progress progress;
     position at;
     replies output;
-    size_t gets_at_once; /* or 0 if it is not known yet; see call_get_many */
 
     bool is_starved; /* the input holds no whole request */
     bool has_ended;  /* no more input will come */

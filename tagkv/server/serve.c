@@ -16,6 +16,7 @@ enum {
     DEFAULT_REQUEST = 64 << 20,
     DEFAULT_BUFFERS = 1 << 30,
     DEFAULT_STALL_SECONDS = 120,
+    DEFAULT_EXEC_MS = 250,
     LEAST_REQUEST = 64 << 10,
     REPLIES_IN_BUFFERS = 4,
     SPARE_DESCRIPTORS = 64 + 6 * MAX_GUESTS,
@@ -39,6 +40,8 @@ static const command_option request_option = {"max-request", 0, "N",
                                               "serve: bytes in a request (default 64M)"};
 static const command_option buffers_option = {"max-buffers", 0, "N",
                                               "serve: bytes held for all clients (default 1G)"};
+static const command_option exec_option = {"max-exec", 0, "MS",
+                                           "serve: undo a tenant's EXEC that takes so long (250)"};
 static const command_option stall_option = {"max-stall", 0, "SECONDS",
                                             "serve: close a client that stalls so long (120)"};
 
@@ -77,8 +80,10 @@ static bool read_limits(const invocation *call, server_limits *limits)
     uint64_t clients = DEFAULT_CLIENTS;
     uint64_t request = DEFAULT_REQUEST;
     uint64_t stall = DEFAULT_STALL_SECONDS;
+    uint64_t exec = DEFAULT_EXEC_MS;
     if (!read_limit(call, &clients_option, 1, 1000000, &clients) ||
         !read_limit(call, &request_option, LEAST_REQUEST, TAGKV_MAX_VALUE_SIZE, &request) ||
+        !read_limit(call, &exec_option, 1, 1000000, &exec) ||
         !read_limit(call, &stall_option, 1, 1000000, &stall)) {
         return false;
     }
@@ -92,6 +97,7 @@ static bool read_limits(const invocation *call, server_limits *limits)
                               .request_bytes = request,
                               .buffer_bytes = buffers,
                               .reply_bytes = buffers / REPLIES_IN_BUFFERS,
+                              .exec_us = exec * 1000,
                               .stall_ms = (uint32_t)stall * 1000};
     return true;
 }
@@ -183,5 +189,5 @@ const command serve_command = {
         "and exits; SIGHUP reads the TLS files again.\n",
     .options = {&socket_option, &listen_option, &certificate_option, &tls_key_option,
                 &authority_option, &relaxed_option, &clients_option, &request_option,
-                &buffers_option, &stall_option},
+                &buffers_option, &stall_option, &exec_option},
     .is_local = true};

@@ -25,6 +25,7 @@ typedef struct server_limits {
     size_t request_bytes; /* and those of a transaction, and of a value that commands build up */
     size_t buffer_bytes;  /* of all clients together */
     size_t reply_bytes;
+    uint64_t exec_us;  /* for which a tenant's EXEC may keep everyone else waiting */
     uint32_t stall_ms; /* for which a client may leave bytes waiting */
 } server_limits;
 

@@ -30,6 +30,7 @@ typedef enum holding {
 
 struct turn {
     server *host;
+    uint64_t began_us;
     uint64_t share_us;
     bool is_careful;
     bool is_spoiled;
@@ -250,6 +251,7 @@ static bool run_next(turn *now, client *peer, size_t *singly_until)
 
 static void serve(turn *now, client *peer)
 {
+    peer->served_us = now->began_us;
     size_t singly_until = now->is_careful ? SIZE_MAX : 0;
     uint64_t deadline_us = 0;
     while (!peer->is_starved && !now->is_spoiled && client_may_run(peer) &&
@@ -354,6 +356,7 @@ void turn_take(turn *now)
     if (count == 0) {
         return;
     }
+    now->began_us = monotonic_us();
     now->share_us = TURN_US / count;
     now->is_held_up = false;
     count = serve_all(now, count);

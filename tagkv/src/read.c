@@ -4,10 +4,15 @@
 
 #include <stdlib.h>
 
+static tags_status get_all_screened(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
+{
+    return screen_get(txn, pairs, count, SIZE_MAX, &(size_t){0});
+}
+
 static tags_status get_screened(tagkv_txn *txn, tags_bytes key, tags_bytes *value)
 {
     tagkv_pair pair = {.key = key};
-    TRY(screen_get(txn, &pair, 1));
+    TRY(get_all_screened(txn, &pair, 1));
     if (!pair.found) {
         return TAGS_NOT_FOUND;
     }
@@ -56,7 +61,7 @@ static tags_status get_slice(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
     }
     for (size_t i = 0; i < count; i++) {
         if (edges[i].found && edges[i].veiled) {
-            return screen_get(txn, pairs + i, count - i);
+            return get_all_screened(txn, pairs + i, count - i);
         }
         pairs[i].found = edges[i].found;
         pairs[i].value = edges[i].found ? edges[i].bytes : (tags_bytes){NULL, 0};
@@ -67,13 +72,21 @@ static tags_status get_slice(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
 tags_status tagkv_txn_get_many(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
 {
     if (txn->db->has_namespace && is_watched(txn)) {
-        return screen_get(txn, pairs, count);
+        return get_all_screened(txn, pairs, count);
     }
     tags_status status = TAGS_OK;
     for (size_t done = 0; done < count && status == TAGS_OK; done += SLICE) {
         status = get_slice(txn, pairs + done, slice_size(count - done));
     }
     return status;
+}
+
+tags_status tagkv_txn_get_some(tagkv_txn *txn, tagkv_pair *pairs, size_t count, size_t most_bytes,
+                               size_t *done)
+{
+    *done = count;
+    return txn->db->has_namespace ? screen_get(txn, pairs, count, most_bytes, done)
+                                  : tagkv_txn_get_many(txn, pairs, count);
 }
 
 static tags_status scan(tagkv_txn *txn, tags_cursor *cursor, bool with_values, tagkv_pair *pairs,

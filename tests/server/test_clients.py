@@ -48,6 +48,7 @@ class Clients(ServerTest):
         return client
 
     def exercise(self, client):
+        self.assertEqual(client.client_info()["multi"], -1)
         large = os.urandom(3 << 20)
         self.assertTrue(client.set("large", large, ex=100))
         self.assertEqual(client.get("large"), large)

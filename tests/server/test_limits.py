@@ -88,6 +88,8 @@ class Limits(ServerTest):
         self.assertEqual(reads(), 20)
         self.assert_error(client("MGET", *["k"] * 64), "reply would be over the limit")
         self.assertEqual(reads(), 24)
+        self.assert_error(client("MGET", *["none"] * 200, *["k"] * 64), "over the limit")
+        self.assertEqual(reads(), 24 + 200 + 4)
 
     def buffered_bytes(self, client):
         return int(client("INFO", "clients").split(b"buffered_bytes:")[1].split()[0])
@@ -157,7 +159,7 @@ class Limits(ServerTest):
 
         self.assertEqual(lingerer("RESET"), "RESET")  # which wins it no more time to log in
         listing, _ = self.connect().pipeline([("CLIENT", "LIST"), ("QUIT",)])
-        self.assertRegex(listing, rb"age=[3-9] resp=2 user= ")
+        self.assertRegex(listing, rb"age=[3-9] .* user= ")
 
         strangers = [self.connect(port) for _ in range(3)]
         tenants = [self.log_in("shop", secret, port) for _ in range(3)]
@@ -195,7 +197,7 @@ class Limits(ServerTest):
 
     def test_a_tenant_cannot_hold_up_another_once_for_each_of_their_connections(self):
         secrets = {name: self.make_tenant(name) for name in ("greedy", "modest")}
-        server = self.serve()
+        server = self.serve("--max-exec", "100000")
         greedy = [self.log_in("greedy", secrets["greedy"]) for _ in range(4)]
         modest = self.log_in("modest", secrets["modest"])
         greedy[0]("MSET", "a" * 65000, 1, "a" * 65001, 1)
@@ -210,6 +212,15 @@ class Limits(ServerTest):
         served = [int(part) for part in modest.read()]
         ended = [[int(part) for part in client.read()[-1]] for client in greedy]
         self.assertLessEqual(sum(end < served for end in ended), 2)
+
+    def test_a_transaction_that_takes_too_long_is_undone(self):
+        secret = self.make_tenant("greedy")
+        self.serve("--max-exec", "1")
+        client = self.log_in("greedy", secret)
+        client("MSET", "a" * 65000, 1, "a" * 65001, 1)
+        client.pipeline([("MULTI",), ("SET", "k", 1), ("KEYS", "*" + "a" * 500 + "b")])
+        self.assert_error(client("EXEC"), "too long")
+        self.assertIsNone(client("GET", "k"))
 
 
 if __name__ == "__main__":

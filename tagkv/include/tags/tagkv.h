@@ -235,6 +235,10 @@ typedef struct tagkv_pair {
 /* Looks up each `key` and fills in the rest, far faster than one by one. Missing is no error. */
 tags_status tagkv_txn_get_many(tagkv_txn *txn, tagkv_pair *pairs, size_t count);
 
+/* The same, but stops once it has `most_bytes` of values, and says how many pairs it got to. */
+tags_status tagkv_txn_get_some(tagkv_txn *txn, tagkv_pair *pairs, size_t count, size_t most_bytes,
+                               size_t *done);
+
 /* Counts the keys of the transaction's namespace. */
 tags_status tagkv_txn_count(tagkv_txn *txn, uint64_t *keys);
 

@@ -16,6 +16,10 @@
 #include "protocol/reply.h"
 #include "socket_address.h"
 
+enum {
+    START_MS = 2000 /* that even an idle server may take to start a command */
+};
+
 /* ---- Finding the server ---- */
 
 /* The operand that the synopsis calls STORE. NULL for `init`, whose STORE|DEVICE must be new. */
@@ -187,9 +191,13 @@ static bool await(wire *link, short events)
 }
 
 /* A server that will not start the command says so in RESP. */
-static bool is_admitted(const wire *link, const char *store)
+static bool is_admitted(const wire *link, const char *store, uint32_t wait_ms)
 {
     char line[256] = "";
+    uint32_t patience_ms = wait_ms < INT32_MAX - START_MS ? wait_ms + START_MS : INT32_MAX;
+    if (poll(&(struct pollfd){link->socket, POLLIN, 0}, 1, (int)patience_ms) == 0) {
+        return report("%s: its server is busy with other commands; --wait gives it longer", store);
+    }
     if (TEMP_FAILURE_RETRY(recv(link->socket, line, sizeof line - 1, MSG_PEEK)) > 0 &&
         line[0] == '-') {
         return report("%s: its server says: %.*s", store, (int)strcspn(line + 1, "\r"), line + 1);
@@ -221,7 +229,7 @@ bool forward_command(const command *chosen, const invocation *call, exit_code *c
         return false;
     }
     message last = {.kind = TELL_EXIT, .number = EXIT_ERROR};
-    if (send_request(&link, chosen, call, store) && is_admitted(&link, store)) {
+    if (send_request(&link, chosen, call, store) && is_admitted(&link, store, call->wait_ms)) {
         last = attend(&link, call);
     }
     wire_free(&link);

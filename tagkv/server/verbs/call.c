@@ -7,8 +7,6 @@
 
 enum {
     FEW_CHANGES = 64,
-    LEAST_GETS_AT_ONCE = 2,
-    BYTES_AT_ONCE = 128 << 10,
     QUIET_US = 10000000
 };
 
@@ -184,25 +182,6 @@ tags_status call_get(call *asked, tags_bytes key, tags_bytes *value, bool *found
 {
     TRY(note_presence(tagkv_txn_get(asked->txn, key, value), found));
     *value = *found ? *value : (tags_bytes){"", 0};
-    return TAGS_OK;
-}
-
-size_t gets_at_once(const client *peer)
-{
-    return peer->gets_at_once > LEAST_GETS_AT_ONCE ? peer->gets_at_once : LEAST_GETS_AT_ONCE;
-}
-
-tags_status call_get_many(call *asked, tagkv_pair *pairs, size_t count)
-{
-    TRY(tagkv_txn_get_many(asked->txn, pairs, count));
-    size_t bytes = 1;
-    for (size_t i = 0; i < count; i++) {
-        bytes += pairs[i].value.size;
-    }
-    size_t fitting = BYTES_AT_ONCE * count / bytes;
-    size_t most = 2 * gets_at_once(asked->peer);
-    most = most < MOST_GETS_AT_ONCE ? most : MOST_GETS_AT_ONCE;
-    asked->peer->gets_at_once = fitting < most ? fitting : most;
     return TAGS_OK;
 }
 

@@ -121,18 +121,6 @@ tags_status parse_text(tags_bytes argument, text_argument *copy);
 
 /* Sets *found, and takes a missing key for no failure. */
 tags_status call_get(call *asked, tags_bytes key, tags_bytes *value, bool *found);
-
-enum {
-    MOST_GETS_AT_ONCE = 64
-};
-
-/*
- * Values that are got together are all checked, decrypted and logged before any can be looked at.
- * So a client's gets start two at a time, and are more only while its values are small.
- */
-size_t gets_at_once(const client *peer);
-tags_status call_get_many(call *asked, tagkv_pair *pairs, size_t count);
-
 tags_status call_get_record(call *asked, tags_bytes key, tagkv_record *record, bool *found);
 
 /* What SET does to a record: it keeps its subject and terms, and its life starts again. */

@@ -55,12 +55,29 @@ static bool open_section(const call *asked, page *lines, const char *name)
     return is_wanted;
 }
 
+/* What is resident and is not a file's, as the store's pages are. 0 if /proc cannot tell. */
+static size_t anonymous_bytes(void)
+{
+    size_t resident = 0;
+    size_t shared = 0;
+    FILE *pages = fopen("/proc/self/statm", "re");
+    bool known = pages != NULL && fscanf(pages, "%*u %zu %zu", &resident, &shared) == 2;
+    if (pages != NULL) {
+        fclose(pages);
+    }
+    return known ? (resident - shared) * (size_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
 static void describe_for_owner(const call *asked, page *lines)
 {
     const server *host = asked->host;
     if (open_section(asked, lines, "clients")) {
         add(lines, "connected_clients:%zu\r\nmaxclients:%zu\r\nbuffered_bytes:%zu\r\n",
             host->client_count, host->limits.clients, host->buffered_bytes);
+        add(lines, "blocked_clients:0\r\n"); /* no command waits for a key */
+    }
+    if (open_section(asked, lines, "memory")) {
+        add(lines, "used_memory:%zu\r\n", anonymous_bytes());
     }
     if (open_section(asked, lines, "stats")) {
         add(lines, "total_connections_received:%" PRIu64 "\r\n", host->connections);
@@ -126,6 +143,13 @@ static void describe_client(page *lines, const client *peer)
     add(lines, "id=%" PRIu64 " addr=%s name=%s age=%" PRIu64 " resp=%d", peer->id,
         peer->address.text, peer->name != NULL ? peer->name : "",
         (monotonic_us() - peer->connected_us) / 1000000, peer->output.is_resp3 ? 3 : 2);
+    size_t input = spool_size(&peer->input);
+    size_t output = spool_size(&peer->output.bytes);
+    add(lines, " idle=%" PRIu64 " multi=%" PRId64 " qbuf=%zu omem=%zu tot-mem=%zu",
+        (monotonic_us() - peer->served_us) / 1000000,
+        peer->at.multi.is_open ? (int64_t)peer->at.multi.count : -1, input, output, input + output);
+    /* Clients expect these, for what Redis has and we do not. */
+    add(lines, " db=0 sub=0 psub=0 qbuf-free=0 argv-mem=0 obl=0 oll=0");
     add_field(lines, "user", text_of(peer->user != NULL ? peer->user->principal : ""));
     add_field(lines, "ns", peer->user != NULL ? peer->user->ns : text_of(""));
     add(lines, "\n");

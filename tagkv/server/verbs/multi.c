@@ -4,7 +4,7 @@
 #include "verbs/table.h"
 
 enum {
-    EXEC_US = 2000000 /* for which it may keep everyone else waiting */
+    OWNER_EXECS = 8 /* times as long as a tenant's may the owner's take */
 };
 
 static bool is_too_long(const client *peer, size_t more)
@@ -92,7 +92,8 @@ static tags_status run_queue(const call *exec, tagkv_txn *txn)
     request_limits limits = client_limits(peer);
     call asked = *exec;
     asked.txn = txn;
-    asked.deadline_us = monotonic_us() + EXEC_US;
+    asked.deadline_us =
+        monotonic_us() + asked.host->limits.exec_us * (asked.user->is_owner ? OWNER_EXECS : 1);
     reply_array(asked.out, peer->at.multi.count);
     request next = {0};
     tags_status status = tagkv_txn_set_purpose(txn, asked.purpose);

@@ -4,6 +4,11 @@
 #include "verbs/expiry.h"
 #include "verbs/table.h"
 
+enum {
+    GETS_AT_ONCE = 64,
+    BYTES_AT_ONCE = 256 << 10
+};
+
 static tags_status answer_with_value(call *asked, bool *found)
 {
     tags_bytes value;
@@ -30,13 +35,12 @@ static tags_status run_mget(call *asked)
 {
     reply_array(asked->out, asked->count - 1);
     for (size_t done = 1, count = 0; done < asked->count; done += count) {
-        tagkv_pair pairs[MOST_GETS_AT_ONCE];
-        count = gets_at_once(asked->peer);
-        count = asked->count - done < count ? asked->count - done : count;
+        tagkv_pair pairs[GETS_AT_ONCE];
+        count = asked->count - done < GETS_AT_ONCE ? asked->count - done : GETS_AT_ONCE;
         for (size_t i = 0; i < count; i++) {
             pairs[i] = (tagkv_pair){.key = asked->arguments[done + i]};
         }
-        TRY(call_get_many(asked, pairs, count));
+        TRY(tagkv_txn_get_some(asked->txn, pairs, count, BYTES_AT_ONCE, &count));
         for (size_t i = 0; i < count; i++) {
             reply_value(asked->out, pairs[i].value, pairs[i].found);
         }

@@ -34,7 +34,15 @@ tags_status screen(tagkv_txn *txn, tagkv_action action, struct entry *entry)
     return entry_load(&annex, entry, true);
 }
 
-static tags_status get_window(tagkv_txn *txn, tagkv_pair *pairs, size_t count, bool *refused)
+struct getting {
+    size_t done;
+    size_t bytes;
+    size_t most_bytes;
+    bool missed;
+    bool refused;
+};
+
+static tags_status get_window(tagkv_txn *txn, tagkv_pair *pairs, size_t count, struct getting *work)
 {
     struct annex annex = annex_unopened(txn);
     tags_edge edges[ENTRY_WINDOW];
@@ -42,13 +50,14 @@ static tags_status get_window(tagkv_txn *txn, tagkv_pair *pairs, size_t count, b
     for (size_t i = 0; i < count; i++) {
         edges[i].label = key_label(txn->db, pairs[i].key);
     }
-    TRY(explain_read(tags_follow(annex.group, annex.keys, edges, count)));
-    TRY(entries_resolve(&annex, edges, entries, count));
-    for (size_t i = 0; i < count; i++) {
+    TRY(explain_read(entries_look_up(&annex, edges, entries, count)));
+    for (size_t i = 0; i < count && work->bytes < work->most_bytes; i++, work->done++) {
         tags_status status = screen(txn, TAGKV_ACT_READ, &entries[i]);
         pairs[i].found = status == TAGS_OK;
         pairs[i].value = pairs[i].found ? entries[i].record.value : (tags_bytes){NULL, 0};
-        *refused |= status == TAGS_DENIED;
+        work->bytes += pairs[i].value.size;
+        work->missed |= status == TAGS_NOT_FOUND;
+        work->refused |= status == TAGS_DENIED;
         TRY(status == TAGS_NOT_FOUND ? audit_miss(txn, TAGKV_ACT_READ)
             : status == TAGS_DENIED  ? TAGS_OK
                                      : status);
@@ -56,16 +65,25 @@ static tags_status get_window(tagkv_txn *txn, tagkv_pair *pairs, size_t count, b
     return TAGS_OK;
 }
 
-tags_status screen_get(tagkv_txn *txn, tagkv_pair *pairs, size_t count)
+static tags_status get_all(tagkv_txn *txn, tagkv_pair *pairs, size_t count, struct getting *work)
 {
-    struct permit permit;
-    bool refused = false;
-    tags_status status = gate_pass(txn, TAGKV_MAY_READ, TAGKV_ACT_READ, &permit);
-    for (size_t done = 0; done < count && status == TAGS_OK; done += ENTRY_WINDOW) {
-        size_t width = count - done < ENTRY_WINDOW ? count - done : ENTRY_WINDOW;
-        status = get_window(txn, pairs + done, width, &refused);
+    TRY(gate_pass(txn, TAGKV_MAY_READ, TAGKV_ACT_READ, &(struct permit){0}));
+    while (work->done < count && work->bytes < work->most_bytes) {
+        size_t width = count - work->done < ENTRY_WINDOW ? count - work->done : ENTRY_WINDOW;
+        TRY(get_window(txn, pairs + work->done, width, work));
     }
-    return audit_settle(txn, status == TAGS_OK && refused ? TAGS_DENIED : status);
+    /* A namespace that is being destroyed has seemed to be empty. */
+    TRY(work->missed ? catalog_usage(txn, txn->db->keys, &(tags_info){0}) : TAGS_OK);
+    return work->refused ? TAGS_DENIED : TAGS_OK;
+}
+
+tags_status screen_get(tagkv_txn *txn, tagkv_pair *pairs, size_t count, size_t most_bytes,
+                       size_t *done)
+{
+    struct getting work = {.most_bytes = most_bytes};
+    tags_status status = audit_settle(txn, get_all(txn, pairs, count, &work));
+    *done = work.done;
+    return status;
 }
 
 tags_status screen_listed(tagkv_txn *txn, const tags_edge *edges, size_t listed, bool with_values,

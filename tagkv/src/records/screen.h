@@ -17,8 +17,9 @@ static inline bool is_watched(const tagkv_txn *txn)
  */
 tags_status screen(tagkv_txn *txn, tagkv_action action, struct entry *entry);
 
-/* Looks up each `key`. It fills in the rest even if some are refused, which is TAGS_DENIED. */
-tags_status screen_get(tagkv_txn *txn, tagkv_pair *pairs, size_t count);
+/* As tagkv_txn_get_some. It goes on past those that are refused, and then gives TAGS_DENIED. */
+tags_status screen_get(tagkv_txn *txn, tagkv_pair *pairs, size_t count, size_t most_bytes,
+                       size_t *done);
 
 /* Turns edges listed from the namespace into the pairs that may be seen, and counts those. */
 tags_status screen_listed(tagkv_txn *txn, const tags_edge *edges, size_t listed, bool with_values,
