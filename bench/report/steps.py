@@ -82,7 +82,7 @@ STEPS = (
     Step("privacy/main", MILLION, 1, 80),
     Step("server/main", 100_000, 1, 80, "", SERVER_ROWS),
     Step("graph/main", 10 * MILLION, 3, 30),
-    Step("wide/main", MILLION, 1, 90, PEERS),
+    Step("wide/main", MILLION, 1, 110, PEERS),
     Step("tenants/main", MILLION, 3, 40),
     Step("cli/main", 2 * MILLION, 3, 55),
     Step("ycsb/scans", MILLION, 1, 35, "tagkv,leveldb,lmdb", "e,scan"),
