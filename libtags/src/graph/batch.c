@@ -264,19 +264,20 @@ static tags_status start_window(tags_group *group, const struct sources *sources
                                 tags_change *changes, size_t first, size_t end,
                                 struct window *window)
 {
-    uint64_t table = sources->each == NULL ? vertex_table(group->view, sources->only.line) : 0;
+    const tags_id *each = sources->each;
+    uint64_t table = each == NULL ? vertex_table(group->view, sources->only.line) : 0;
     window->changes = changes + first;
     window->width = min_u64(end - first, WINDOW);
     uint64_t lines[WINDOW];
-    if (sources->each != NULL) {
-        locate_sources(group, sources->each + first, window->width, lines);
+    if (each != NULL) {
+        locate_sources(group, each + first, window->width, lines);
     }
     for (size_t i = 0; i < window->width; i++) {
         const tags_change *change = &window->changes[i];
         window->sources[i] = &sources->only;
-        if (sources->each != NULL) {
-            TRY(open_source(group, sources->each[first + i], lines[i], TAGS_WRITE,
-                            &window->places[i], &table));
+        if (each != NULL) {
+            TRY(open_source(group, each[first + i], lines[i], TAGS_WRITE, &window->places[i],
+                            &table));
             window->sources[i] = &window->places[i];
         }
         TRY(change->remove ? TAGS_OK : check_bytes(change->bytes));

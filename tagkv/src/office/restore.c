@@ -188,7 +188,7 @@ tags_status tagkv_restore(const char *backup, const tags_options *options, const
     static const tagkv_restoration plainly = {0};
     tags_options settings = options != NULL ? *options : (tags_options)TAGS_OPTIONS_INIT;
     char beside[PATH_BYTES];
-    char keyring[PATH_BYTES];
+    char keyring[PATH_BYTES] = "";
     tagkv *db = NULL;
     how = how != NULL ? how : &plainly;
     TRY(how->region != NULL ? text_check(how->region, "region") : TAGS_OK);

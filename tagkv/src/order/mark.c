@@ -47,7 +47,7 @@ tags_status pairs_unveil(const struct order *order, tags_edge *pairs, size_t cou
 
 static bool is_marked(const tags_edge *pair, struct mark mark)
 {
-    return pair->found && pair->rank == mark.rank &&
+    return pair->found && pair->label.name.data != NULL && pair->rank == mark.rank &&
            check_of(pair->label.name, mark.rank) == mark.check;
 }
 
