@@ -6,8 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Up to this many writes for one sync go by system call; more, through the mapping. */
-#define SMALL_BURST 48
+/*
+ * Up to this many writes for one sync go by system call; more, through the mapping. There they cost
+ * less each, but have the sync write whole folios, which is worth about as much as this many calls.
+ */
+#define SMALL_BURST 128
 
 static struct pager *pager_of(const struct writer *writer)
 {
