@@ -108,7 +108,7 @@ static bool edit_at_random(struct draft *draft)
 static bool fill_at_random(struct draft *draft)
 {
     bool is_long = draft->depth == 0 && one_in(16);
-    for (size_t edits = is_long ? random_between(60, 150) : random_between(1, 4); edits > 0;
+    for (size_t edits = is_long ? random_between(60, 240) : random_between(1, 4); edits > 0;
          edits--) {
         if (!edit_at_random(draft)) {
             return false;
