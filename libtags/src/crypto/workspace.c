@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/inline.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -49,7 +50,8 @@ static size_t place_for(const struct workspace *workspace, uint64_t key)
     return at;
 }
 
-static tags_status load(struct workspace *workspace, struct keyed_cipher *keyed, uint64_t id)
+static NEVER_INLINE tags_status load(struct workspace *workspace, struct keyed_cipher *keyed,
+                                     uint64_t id)
 {
     uint8_t key[KEY_BYTES];
     tags_status status = keyring_find(workspace->ring, id, key);
@@ -77,7 +79,7 @@ tags_status workspace_cipher(struct workspace *workspace, uint64_t key, struct c
     return TAGS_OK;
 }
 
-tags_status workspace_has(const struct workspace *workspace, uint64_t key)
+NEVER_INLINE tags_status workspace_has(const struct workspace *workspace, uint64_t key)
 {
     return key != 0 && workspace->recent[place_for(workspace, key)].key == key
                ? TAGS_OK

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/checksum.h"
+#include "base/inline.h"
 #include "graph/registry.h"
 
 #include <string.h>
@@ -50,8 +51,8 @@ tags_veil tags_veil_of(const tags_group *group, tags_label label)
 }
 
 /* Whether one label is the veil of the other. */
-__attribute__((noinline)) static bool veils(const tags_group *group, const struct stored_label *a,
-                                            const struct stored_label *b)
+static NEVER_INLINE bool veils(const tags_group *group, const struct stored_label *a,
+                               const struct stored_label *b)
 {
     if (a->type != b->type || !(a->named ? is_veiled(b) : is_veiled(a) && b->named)) {
         return false;

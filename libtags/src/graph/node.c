@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/checksum.h"
+#include "base/inline.h"
 #include "base/prefetch.h"
 #include "graph/seal.h"
 
@@ -149,7 +150,8 @@ void node_read_ahead(const struct view *view, const struct node *node, uint64_t 
     }
 }
 
-bool node_check_pieces(struct view *view, const struct node *node, uint64_t offset, uint64_t size)
+NEVER_INLINE bool node_check_pieces(struct view *view, const struct node *node, uint64_t offset,
+                                    uint64_t size)
 {
     const struct device *device = view->pager->device;
     const uint8_t *sums = node->data - pieces_of(node->size) * sizeof(uint64_t);

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/inline.h"
 
 static struct cipher *cipher_for(struct view *view, uint64_t key)
 {
@@ -71,7 +72,7 @@ void node_seal(struct view *view, const struct node *node, uint8_t *out)
     }
 }
 
-bool node_unseal(struct view *view, uint64_t key, uint64_t source, struct node *node)
+NEVER_INLINE bool node_unseal(struct view *view, uint64_t key, uint64_t source, struct node *node)
 {
     struct node_seal seal;
     memcpy(&seal, node->seal, sizeof seal);
@@ -101,8 +102,8 @@ bool node_unseal(struct view *view, uint64_t key, uint64_t source, struct node *
 }
 
 /* A piece's nonce follows from the node's, which ties it to its node and to its place there. */
-const uint8_t *node_unseal_pieces(struct view *view, const struct node *node, uint64_t offset,
-                                  uint64_t size)
+NEVER_INLINE const uint8_t *node_unseal_pieces(struct view *view, const struct node *node,
+                                               uint64_t offset, uint64_t size)
 {
     struct node_seal seal;
     memcpy(&seal, node->seal, sizeof seal);

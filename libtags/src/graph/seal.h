@@ -9,6 +9,7 @@
 #ifndef TAGS_SEAL_H
 #define TAGS_SEAL_H
 
+#include "base/inline.h"
 #include "crypto/workspace.h"
 #include "graph/node.h"
 
@@ -31,8 +32,8 @@ static inline bool node_open(struct view *view, uint64_t key, uint64_t source, s
 }
 
 /* Checks part of an opened node's data, and returns it; or NULL. */
-static inline const uint8_t *node_data(struct view *view, const struct node *node, uint64_t offset,
-                                       uint64_t size)
+static ALWAYS_INLINE const uint8_t *node_data(struct view *view, const struct node *node,
+                                              uint64_t offset, uint64_t size)
 {
     if (node->size <= PAGE_BYTES) {
         return node->data + offset;

@@ -87,8 +87,8 @@ void place_of_member(tags_group *group, const struct place *snode, uint32_t numb
 uint32_t next_member(struct view *view, const struct place *snode, uint32_t number);
 
 /* Loads and opens the holder of one of a source's edges. */
-static inline bool load_holder(tags_group *group, const struct place *source, uint64_t offset,
-                               struct node *holder)
+static ALWAYS_INLINE bool load_holder(tags_group *group, const struct place *source,
+                                      uint64_t offset, struct node *holder)
 {
     return node_load(group->view, address_of(source->snode, offset), holder) &&
            node_open(group->view, source->key, vertex_number(source->id), holder);

@@ -125,8 +125,7 @@ static inline uint64_t copy_line(const struct line *line, uint64_t *words)
 }
 
 /* Copies the line as of the view's version, and returns the stamp that goes with the copy. */
-__attribute__((noinline)) static uint64_t read_line(struct view *view, uint64_t line,
-                                                    uint64_t *words)
+static NEVER_INLINE uint64_t read_line(struct view *view, uint64_t line, uint64_t *words)
 {
     const struct pager *pager = view->pager;
     uint64_t stamp = STAMP_UNREADABLE;
@@ -171,8 +170,7 @@ ALWAYS_INLINE void pager_read(struct view *view, uint64_t line, void *out)
     }
 }
 
-__attribute__((noinline)) static uint64_t read_word(struct view *view, uint64_t line,
-                                                    uint64_t index)
+static NEVER_INLINE uint64_t read_word(struct view *view, uint64_t line, uint64_t index)
 {
     uint64_t words[LINE_WORDS];
     read_line(view, line, words);
@@ -296,8 +294,7 @@ static struct line *sink(struct pager *pager)
     return &pager->sink;
 }
 
-__attribute__((noinline)) static struct line *first_edit(struct view *view, uint64_t line,
-                                                         uint64_t flag)
+static NEVER_INLINE struct line *first_edit(struct view *view, uint64_t line, uint64_t flag)
 {
     struct pager *pager = view->pager;
     struct undo *undo = &pager->undo;
