@@ -1,13 +1,13 @@
 /* Opening, syncing and closing. */
 #include "access/gate.h"
 #include "destroy.h"
+#include "failure.h"
 #include "keeper.h"
 #include "leaf.h"
-#include "office/office.h"
-#include "records/erase.h"
+#include "office/outbox.h"
+#include "office/reconcile.h"
 #include "records/rebuild.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 tags_status id_list_add(struct id_list *list, tags_id id)
@@ -83,6 +83,8 @@ static tags_status create_default(tagkv *db, tags_group *group)
 /* What a store asks of whoever opens it. */
 struct needs {
     bool has_records;
+    bool has_ledger;
+    uint64_t notices; /* in the outbox */
     tagkv_audit_mode audit;
 };
 
@@ -92,8 +94,9 @@ static tags_status find_needs(tagkv_txn *txn, struct needs *needs)
     tags_id annexes = no_id();
     TRY(catalog_shelf(txn, SHELF_ANNEXES, false, &annexes));
     TRY(office_policy(txn, &policy));
-    *needs = (struct needs){is_id(annexes), policy.audit};
-    return TAGS_OK;
+    *needs = (struct needs){.has_records = is_id(annexes), .audit = policy.audit};
+    TRY(office_has_secrets(txn, &needs->has_ledger));
+    return outbox_count(txn, &needs->notices);
 }
 
 static tags_status attach(tagkv *db, const char *path, struct needs *needs)
@@ -121,19 +124,21 @@ static tags_status attach(tagkv *db, const char *path, struct needs *needs)
     return txn_finish(&txn, find_needs(&txn, needs));
 }
 
-/* A writer first erases whoever a copy has missed, and leaves the rest of what is due to threads.
- */
+/* A writer first catches up with the ledger, and leaves the rest of what is due to threads. */
 static tags_status take_over(tagkv *db, const struct needs *needs)
 {
     struct shared *shared = db->shared;
     atomic_store(&shared->audit, needs->audit);
     if (shared->has_erased) {
-        tags_status status = drop_keyless(db, &shared->erased_at_open);
+        tags_status status = drop_keyless(db, &shared->caught_up.erasures);
         TRY(status == TAGS_FULL ? TAGS_OK : status); /* reads pass over them all the same */
         shared->has_erased = status != TAGS_OK;
     }
-    if (needs->has_records && erase_is_behind(db)) {
-        TRY(erase_catch_up(db, &shared->erased_at_open));
+    if (needs->has_ledger && reconcile_is_behind(db)) {
+        TRY(reconcile_store(db, &shared->caught_up));
+    }
+    if (needs->notices > 0) {
+        (void)reconcile_ledger(db); /* they keep, and whoever made them has been told */
     }
     atomic_store(&shared->keeper.leavers, needs->has_records);
     TRY(needs->has_records || needs->audit != TAGKV_UNAUDITED ? keeper_expect(db, 0) : TAGS_OK);
@@ -183,7 +188,7 @@ static tags_status open_as_needed(const char *path, tags_options settings, tagkv
     struct needs needs;
     TRY(open_as_given(path, &settings, false, &needs, db));
     bool audited = needs.audit != TAGKV_UNAUDITED;
-    if (!settings.read_only || !(audited || (needs.has_records && erase_is_behind(*db)))) {
+    if (!settings.read_only || !(audited || (needs.has_ledger && reconcile_is_behind(*db)))) {
         return TAGS_OK;
     }
     (void)tagkv_close(*db);
@@ -192,7 +197,7 @@ static tags_status open_as_needed(const char *path, tags_options settings, tagkv
     return status == TAGS_OK
                ? TAGS_OK
                : tags_fail(status, "%s; even a reader must write to this store, %s", tags_message(),
-                           audited ? "which is audited" : "to finish an erasure");
+                           audited ? "which is audited" : "to catch up with its ledger");
 }
 
 tags_status tagkv_open(const char *path, const tags_options *options, tagkv **db)
@@ -221,12 +226,12 @@ static tags_status settle(tags_store *store, tags_status (*call)(tags_store *), 
     if (done == TAGS_OK) {
         return call(store);
     }
-    char cause[MESSAGE_BYTES];
-    snprintf(cause, sizeof cause, "%s", tags_message());
+    struct failure failure = failure_keep(done);
     TRY(call(store));
-    return tags_fail(done == TAGS_INVALID ? TAGS_PENDING : done,
-                     "what was destroyed or has expired is not yet erased, or not yet logged: %s",
-                     cause);
+    return tags_fail(
+        done == TAGS_INVALID ? TAGS_PENDING : done,
+        "the changes are durable, but not yet all erased, logged and in the ledger: %s",
+        failure.message);
 }
 
 /* On a full disk, what has been deleted may be the room that the work needs. */

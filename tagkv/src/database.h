@@ -16,8 +16,7 @@
 
 enum {
     VALUE_MAGIC = 0, /* untyped, so that values are packed without padding */
-    SLICE = 256,     /* items converted on the stack for one call into libtags */
-    MESSAGE_BYTES = 512
+    SLICE = 256      /* items converted on the stack for one call into libtags */
 };
 
 /* Returns from the calling function if `call` fails. */
@@ -43,6 +42,7 @@ struct keeper {
     atomic_uint rounds;      /* under way */
     atomic_uint waiting;     /* for the writer's turn */
     atomic_uint leavers;     /* not 0 if a subject's erasure may have been interrupted */
+    atomic_uint notices; /* not 0 if this process has put some in the outbox, and not posted them */
 
     pthread_mutex_t lock; /* guards the rest; taken after the writer's turn */
     pthread_cond_t wake;
@@ -72,9 +72,9 @@ struct shared {
     bool encrypted;
     bool has_erased; /* it is an old copy, and some of its subjects may have lost their keys */
     _Atomic(tagkv_audit_mode) audit;
-    atomic_uint transfers;   /* backups to another region that are under way */
-    uint64_t erased_at_open; /* subjects */
-    char path[PATH_MAX];     /* the real one */
+    atomic_uint transfers;    /* backups to another region that are under way */
+    tagkv_restored caught_up; /* when it was opened */
+    char path[PATH_MAX];      /* the real one */
 
     /* Guarded by the writer's turn. */
     uint64_t epoch;  /* never 0; moves on whenever any namespace's rules may have changed */

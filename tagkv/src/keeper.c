@@ -3,6 +3,8 @@
 #include "audit/chain.h"
 #include "audit/log.h"
 #include "clock.h"
+#include "failure.h"
+#include "office/reconcile.h"
 #include "records/erase.h"
 #include "records/expire.h"
 #include "records/timeline.h"
@@ -56,16 +58,25 @@ static tags_status trim_log(tagkv *owner)
     return TAGS_OK;
 }
 
+/* Does a chore if it has been asked for. A request that comes meanwhile stands. */
+static tags_status do_if_asked(tagkv *owner, atomic_uint *requests, tags_status (*chore)(tagkv *))
+{
+    unsigned seen = atomic_load(requests);
+    if (seen != 0) {
+        TRY(chore(owner));
+        atomic_compare_exchange_strong(requests, &seen, 0);
+    }
+    return TAGS_OK;
+}
+
+/* The ledger comes last, so that one which cannot be written holds up nothing else. */
 static tags_status work(tagkv *owner)
 {
-    atomic_uint *leavers = &owner->shared->keeper.leavers;
+    struct keeper *keeper = &owner->shared->keeper;
     TRY(expire_all(owner));
-    unsigned seen = atomic_load(leavers);
-    if (seen != 0) {
-        TRY(erase_finish(owner));
-        atomic_compare_exchange_strong(leavers, &seen, 0);
-    }
-    return trim_log(owner);
+    TRY(do_if_asked(owner, &keeper->leavers, erase_finish));
+    TRY(trim_log(owner));
+    return do_if_asked(owner, &keeper->notices, reconcile_ledger);
 }
 
 /* Rounds may overlap. Each forgets what was due, and finds it out again with the writer's turn. */
@@ -90,7 +101,12 @@ tags_status keeper_catch_up(tagkv *db)
     bool due = rounds + atomic_load(&keeper->rounds) > 0 ||
                (due_ms != TAGKV_NEVER && due_ms <= clock_now_ms());
     tags_status status = due ? run_round(db->shared->owner) : TAGS_OK;
-    return status != TAGS_OK ? status : audit_flush(db);
+    if (status == TAGS_OK) {
+        return audit_flush(db);
+    }
+    struct failure failure = failure_keep(status);
+    (void)audit_flush(db); /* a close would lose the events */
+    return failure_report(&failure);
 }
 
 /* ---- The thread ---- */
@@ -195,6 +211,12 @@ void keeper_expect_leavers(tagkv *db)
 {
     atomic_fetch_add(&db->shared->keeper.leavers, 1);
     (void)keeper_advance(db, 0); /* without the thread, the next writer finishes the job */
+}
+
+tags_status keeper_expect_notices(tagkv *db)
+{
+    atomic_fetch_add(&db->shared->keeper.notices, 1);
+    return keeper_expect(db, 0);
 }
 
 void keeper_stop(tagkv *owner)

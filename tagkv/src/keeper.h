@@ -1,7 +1,7 @@
 /*
  * The keeper does what falls due with time: it removes expired records, stores pending events,
- * drops old ones, and finishes interrupted erasures. It works in rounds, on a thread that a store
- * gets only once it needs one, or on that of whoever syncs.
+ * drops old ones, posts the outbox, and finishes interrupted erasures. It works in rounds, on a
+ * thread that a store gets only once it needs one, or on that of whoever syncs.
  */
 #ifndef TAGKV_KEEPER_H
 #define TAGKV_KEEPER_H
@@ -19,6 +19,9 @@ static inline tags_status keeper_expect(tagkv *db, uint64_t time_ms)
 
 /* Has the next round look for subjects who are leaving. */
 void keeper_expect_leavers(tagkv *db);
+
+/* With the writer's turn: has the next round post the outbox. */
+tags_status keeper_expect_notices(tagkv *db);
 
 /* Does all that is due now, on the caller's thread. It costs nothing if nothing is. */
 tags_status keeper_catch_up(tagkv *db);

@@ -16,6 +16,7 @@
  *               --#card--> card
  *               --#bulk--> heading --veil of key--> a large value
  *     office    --#policy, #secrets, #ledger, "p" + principal, "b" + path of a backup--> leaves
+ *               --#outbox--> heading --start of its hash--> notice
  *     log       --#0--> head    --#n--> block of events
  *
  * Integers are little-endian, as libtags requires of the machine.
@@ -105,7 +106,8 @@ struct stored_record {
 enum office_label {
     OFFICE_POLICY,
     OFFICE_SECRETS,
-    OFFICE_LEDGER
+    OFFICE_LEDGER,
+    OFFICE_OUTBOX
 };
 
 #define PRINCIPAL_PREFIX 'p'
@@ -125,7 +127,7 @@ struct secrets {
 
 /* Followed by the path that the ledger last had, and a NUL. */
 struct stored_ledger {
-    uint64_t applied; /* the number of the last erasure that this store has had */
+    uint64_t applied; /* the number of the last entry that this store has had */
 };
 
 struct stored_grant {
@@ -148,6 +150,39 @@ struct stored_backup {
     uint64_t time_ms;
     uint64_t shares_keys;
     char region[TEXT_BYTES];
+};
+
+/* ---- Notices, in the outbox and the ledger. See office/notice.h. ---- */
+
+enum {
+    NOTICE_HASH_BYTES = 16
+};
+
+/* It is sealed up to the purpose's NUL. */
+struct stored_objection {
+    uint64_t ns; /* packed */
+    tags_veil subject;
+    char purpose[TEXT_BYTES];
+};
+
+/* Only an objection has more than the hash. */
+struct stored_notice {
+    uint8_t hash[NOTICE_HASH_BYTES];
+    uint8_t sealed[offsetof(struct stored_objection, purpose) + TAGKV_MAX_TEXT];
+};
+
+enum {
+    REVOKED_PRINCIPAL = 1,
+    REVOKED_SECRET,
+    REVOKED_GRANT
+};
+
+/* What the notice of a revocation is the hash of. The rest is zeroes. */
+struct revoked {
+    uint64_t kind;
+    uint64_t identity;       /* the principal's */
+    uint64_t ns;             /* a grant's, packed */
+    char detail[TEXT_BYTES]; /* a grant's purpose in lower case, or a secret's salt */
 };
 
 /* ---- Log. Each `mac` covers all that follows it in its leaf. ---- */
@@ -195,7 +230,8 @@ _Static_assert(sizeof(struct tally) == 16 && sizeof(struct stored_rule) == 272 &
                    sizeof(struct stored_policy) == 272 && sizeof(struct stored_grant) == 288 &&
                    sizeof(struct stored_principal) == 80 && sizeof(struct stored_backup) == 272 &&
                    sizeof(struct log_head) == 96 && sizeof(struct log_block) == 88 &&
-                   sizeof(struct stored_run) == 24 && sizeof(struct stored_note) == 20,
+                   sizeof(struct stored_run) == 24 && sizeof(struct stored_note) == 20 &&
+                   sizeof(struct stored_notice) == 291 && sizeof(struct revoked) == 280,
                "the file format");
 
 #endif

@@ -2,6 +2,8 @@
 #include "access/gate.h"
 #include "audit/log.h"
 #include "destroy.h"
+#include "office/ledger.h"
+#include "office/outbox.h"
 #include "records/erase.h"
 #include "records/tally.h"
 #include "text.h"
@@ -127,16 +129,43 @@ tags_status tagkv_set_namespace(tagkv *owner, tags_bytes name, const tagkv_setti
     return txn_finish(&txn, status);
 }
 
-static tags_status hide(tagkv_txn *txn, tags_bytes name, tags_id *ns)
+/* Destroying must work on a full disk. If the ledger has no room, *unposted keeps the notice. */
+static tags_status note_erasure(tagkv_txn *txn, tags_id ns, struct notice *unposted)
+{
+    tagkv_txn noting;
+    TRY(txn_visit(txn, ns, erase_notice_for_all, unposted));
+    if (unposted->size == 0) {
+        return TAGS_OK;
+    }
+    TRY(tagkv_txn_nest(txn, &noting));
+    tags_status status =
+        txn_finish(&noting, ledger_append(&noting, unposted, &(uint64_t){0}, &(bool){false}));
+    unposted->size = status == TAGS_FULL ? unposted->size : 0;
+    return status == TAGS_FULL ? TAGS_OK : status;
+}
+
+/* In the room that the namespace has left. */
+static tags_status note_erasure_late(tagkv *owner, const struct notice *notice)
+{
+    tagkv_txn txn;
+    (void)tags_sync(owner->store); /* if that frees too little, the next call says so */
+    TRY(tagkv_begin(owner, &txn));
+    tags_status status = txn_finish(&txn, outbox_add(&txn, notice));
+    return status == TAGS_OK
+               ? TAGS_OK
+               : tags_fail(
+                     status,
+                     "the namespace is destroyed, but a restore would bring its subjects back: %s",
+                     tags_message());
+}
+
+static tags_status hide(tagkv_txn *txn, tags_bytes name, tags_id *ns, struct notice *unposted)
 {
     TRY(catalog_find(txn, name, ns));
     if (tags_same_id(*ns, txn->db->keys)) {
         return tags_fail(TAGS_INVALID, "the default namespace cannot be destroyed");
     }
-    tagkv_txn noting; /* destroying must work on a full disk, where the ledger may have no room */
-    TRY(tagkv_txn_nest(txn, &noting));
-    tags_status status = txn_finish(&noting, txn_visit(&noting, *ns, erase_note_namespace, NULL));
-    TRY(status == TAGS_FULL ? TAGS_OK : status);
+    TRY(note_erasure(txn, *ns, unposted));
     TRY(audit_rule(txn, *ns, "namespace destroyed"));
     return destroy_begin(txn, name, *ns);
 }
@@ -145,11 +174,13 @@ tags_status tagkv_destroy_namespace(tagkv *owner, tags_bytes name)
 {
     tagkv_txn txn;
     tags_id ns = {0};
+    struct notice unposted = {0};
     TRY(require_owner(owner));
     TRY(tagkv_begin(owner, &txn));
-    TRY(txn_finish(&txn, hide(&txn, name, &ns)));
+    TRY(txn_finish(&txn, hide(&txn, name, &ns, &unposted)));
     TRY(destroy_contents(owner, ns));
-    return destroy_finish(owner); /* so that the next sync knows that nothing is left */
+    TRY(destroy_finish(owner)); /* so that the next sync knows that nothing is left */
+    return unposted.size > 0 ? note_erasure_late(owner, &unposted) : TAGS_OK;
 }
 
 struct listing {

@@ -39,6 +39,20 @@ test_encrypted_backup_is_restored_with_the_stores_keyring() {
     gives .key_destroyed true
 }
 
+test_restore_repeats_later_objections_and_revocations_and_says_so() {
+    run 0 put store mail ann@example.org --subject ann-id --purpose ads --purpose billing
+    run 0 grant store clerk read
+    run 0 backup store copy
+    run 0 object store --subject ann-id --purpose ads
+    run 0 revoke store clerk
+    rm store
+    run 0 restore copy store
+    said 'objections 1, revocations 1'
+    run 0 get store mail --purpose billing
+    run 2 get store mail --purpose ads
+    run 2 get store mail --purpose billing --as clerk
+}
+
 test_restore_of_a_plain_backup_brings_no_one_back() {
     people
     run 0 backup store copy
@@ -61,7 +75,7 @@ test_restore_asks_about_erasures_that_were_made_in_a_restored_store() {
     run 0 restore copy heir
     run 0 restore copy untouched
     run 0 erase heir --subject ann-id
-    refused "$PWD/heir.erasures has erasures" restore copy third
+    refused "$PWD/heir.erasures has entries" restore copy third
     run 0 erase store --subject bob-id
     run 0 restore copy third --ledger heir.erasures
     lists motto list third

@@ -168,12 +168,10 @@ rare_fault keyring-every-deletion-dooms graph/snode.c '(place.mode & TAGS_SECURE
 part=tagkv workload=privacy
 rare_fault privacy-sync-of-a-strict-log audit/log.c 'is_strict(db) && db->shared->relaxed ?' 'false ?'
 rare_fault privacy-batched-log-is-late keeper.c '(void)audit_flush(owner);' ''
-rare_fault privacy-sync-before-the-ledger records/erase.c \
-    $'TRY(tags_flush(txn->db->store));\n    TRY(ledger_append' 'TRY(ledger_append'
+rare_fault privacy-sync-before-the-ledger office/ledger.c 'TRY(tags_flush(txn->db->store));' ''
 rare_fault privacy-receipt-before-zeroing records/erase.c \
     $'TRY(tags_sync(db->store));\n    TRY(audit_flush' 'TRY(audit_flush'
-rare_fault privacy-ledger-lacks-the-entry office/ledger.c 'put(&ledger, *number, erasure)' \
-    'put(&ledger, *number, NULL)'
+rare_fault privacy-ledger-lacks-the-entry office/ledger.c 'notice != NULL ? put_next' 'false ? put_next'
 rare_fault privacy-erasure-is-not-resumed database.c 'leavers, needs->has_records)' 'leavers, 0)'
 rare_fault privacy-leaver-can-be-read records/erase.c \
     'return tags_set_mode(annex.group, link.dest, LEAVING_MODE);' 'return TAGS_OK;'

@@ -3,7 +3,7 @@ target_include_directories(privacy-fixture PUBLIC ..)
 target_link_libraries(privacy-fixture PUBLIC test-support tagkv)
 target_link_options(privacy-fixture INTERFACE LINKER:--wrap=clock_gettime)
 
-foreach(topic access audit erasure expiry full model restore salvage tampering threads)
+foreach(topic access audit erasure expiry full ledger model restore salvage tampering threads)
     add_executable(test_privacy_${topic} test_${topic}.c)
     target_link_libraries(test_privacy_${topic} PRIVATE privacy-fixture)
     add_test(NAME privacy-${topic} COMMAND test_privacy_${topic})

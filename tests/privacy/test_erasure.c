@@ -57,7 +57,7 @@ TEST(test_receipt_means_that_no_file_has_a_byte_of_the_subject)
         assert_false(any_file_has("zelda"));
         assert_int_equal(receipt.records, counts[i]);
         assert_int_equal(receipt.time_ms, START_MS);
-        assert_int_equal(receipt.ledger_entry, i + 1);
+        assert_int_equal(receipt.ledger_entry, 2 * (i + 1)); /* each after an objection */
         assert_int_equal(receipt.key_destroyed, encrypted);
         assert_zelda_unknown();
     }

@@ -85,6 +85,22 @@ TEST(test_same_holds_in_an_audited_store_and_is_logged)
     OK(tagkv_verify_audit(db, NULL, &(tagkv_verdict){0}));
 }
 
+TEST(test_destroyed_namespace_reaches_the_ledger_once_there_is_room)
+{
+    ONLY_IF(!encrypted);
+    tagkv *doomed = new_namespace("doomed");
+    keep_many(doomed, "yves", RECORDS, &(tagkv_metadata){.subject = "yves"});
+    tagkv_detach(doomed);
+    OK(tagkv_backup(db, "../" COPY, 0));
+    assert_int_equal(unlink(LEDGER), 0); /* so that it has no spare room either */
+    fill_up();
+    OK(tagkv_destroy_namespace(db, text("doomed")));
+    make_room();
+    close_database();
+    OK(tagkv_restore("../" COPY, NULL, "../restored.tags", NULL, NULL));
+    assert_false(file_has("../restored.tags", "yves"));
+}
+
 TEST(test_records_expire)
 {
     set_audit(TAGKV_BATCHED);
@@ -114,6 +130,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         CASE(test_records_are_zeroed_and_the_receipt_waits_for_room),
         CASE(test_same_holds_in_an_audited_store_and_is_logged),
+        CASE(test_destroyed_namespace_reaches_the_ledger_once_there_is_room),
         CASE(test_records_expire),
         CASE(test_strict_read_is_refused_rather_than_left_out_of_the_log),
     };

@@ -1,4 +1,4 @@
-/* No backup brings back a subject who has been erased since. */
+/* No backup undoes a later erasure, objection or revocation. */
 #include "fixture.h"
 
 #include <unistd.h>
@@ -15,11 +15,11 @@ static void back_up_and_erase(void)
     erase_subject(db, "zelda");
 }
 
-static tags_status try_restore(const char *path, tagkv_restoration how, uint64_t *erased)
+static tags_status try_restore(const char *path, tagkv_restoration how, tagkv_restored *later)
 {
     tags_options options = database_options(RELAXED);
     close_database();
-    return tagkv_restore(COPY, &options, path, &how, erased);
+    return tagkv_restore(COPY, &options, path, &how, later);
 }
 
 static void assert_restored(const char *path, const char *letters)
@@ -31,12 +31,12 @@ static void assert_restored(const char *path, const char *letters)
 
 TEST(test_restore_leaves_out_the_erased_and_does_not_change_the_backup)
 {
-    uint64_t erased;
+    tagkv_restored later;
     back_up_and_erase();
     assert_false(file_has(LEDGER, "zelda"));
     file_image backup = read_file(COPY);
-    OK(try_restore(RESTORED, (tagkv_restoration){0}, &erased));
-    assert_int_equal(erased, 1);
+    OK(try_restore(RESTORED, (tagkv_restoration){0}, &later));
+    assert_int_equal(later.erasures, 1);
     assert_restored(RESTORED, "ab");
     EXPECT(TAGS_EXISTS, try_restore(DATABASE, (tagkv_restoration){0}, NULL));
     OK(try_restore(DATABASE, (tagkv_restoration){.flags = TAGS_REPLACE}, NULL));
@@ -117,12 +117,13 @@ TEST(test_backup_of_a_store_that_went_its_own_way_brings_nobody_back)
     }
 }
 
-TEST(test_encrypted_backup_needs_no_ledger)
+TEST(test_encrypted_backup_has_lost_the_erased_even_without_the_ledger)
 {
     ONLY_IF(encrypted);
     back_up_and_erase();
     assert_int_equal(unlink(LEDGER), 0);
-    OK(try_restore(RESTORED, (tagkv_restoration){0}, NULL));
+    EXPECT(TAGS_NOT_FOUND, try_restore(RESTORED, (tagkv_restoration){0}, NULL));
+    OK(try_restore(RESTORED, (tagkv_restoration){.without_ledger = true}, NULL));
     assert_restored(RESTORED, "ab");
 }
 
@@ -238,7 +239,7 @@ int main(int argc, char **argv)
         CASE(test_erasure_is_of_one_namespace_in_a_backup_too),
         CASE(test_restored_store_carries_the_ledger_on),
         CASE(test_backup_of_a_store_that_went_its_own_way_brings_nobody_back),
-        CASE(test_encrypted_backup_needs_no_ledger),
+        CASE(test_encrypted_backup_has_lost_the_erased_even_without_the_ledger),
         CASE(test_restore_without_its_ledger_must_be_asked_for),
         CASE(test_ledger_that_is_foreign_or_damaged_is_refused),
         CASE(test_backup_copied_over_the_store_by_hand_is_erased_before_it_is_read),

@@ -72,7 +72,7 @@ command backup_with_note(void)
 /* ---- restore ---- */
 
 static const command_option without_ledger_option = {
-    "without-ledger", 0, NULL, "restore: go on, though erased subjects may come back"};
+    "without-ledger", 0, NULL, "restore: go on, and undo what the ledger held"};
 
 /* A backup has a keyring of its own only if it was made from a plain store. */
 static const char *choose_keyring(const invocation *call, char path[TAGKV_MAX_PATH + 1])
@@ -94,17 +94,22 @@ static exit_code run_restore(const invocation *call)
     char keyring[TAGKV_MAX_PATH + 1];
     tags_options options = store_options(call);
     options.keyring = choose_keyring(call, keyring);
-    uint64_t erased = 0;
-    tags_status status = tagkv_restore(call->store, &options, call->arguments[0], &how, &erased);
+    tagkv_restored later = {0};
+    tags_status status = tagkv_restore(call->store, &options, call->arguments[0], &how, &later);
     if (!copy_succeeded(call, status)) {
         if (status == TAGS_NOT_FOUND && !how.without_ledger && access(call->store, F_OK) == 0) {
             report("--ledger says where the ledger is; --without-ledger goes on without it");
         }
         return EXIT_ERROR;
     }
-    report("restored %s, without %" PRIu64 " erased %s%s", call->arguments[0], erased,
-           erased == 1 ? "subject" : "subjects",
+    report("restored %s, without %" PRIu64 " erased %s%s", call->arguments[0], later.erasures,
+           later.erasures == 1 ? "subject" : "subjects",
            how.without_ledger ? "; others may have come back" : "");
+    if (later.objections + later.revocations > 0) {
+        report("repeated from the ledger: objections %" PRIu64 ", revocations %" PRIu64
+               "; grants and secrets that are newer than the backup must be given again",
+               later.objections, later.revocations);
+    }
     if (options.keyring != NULL) {
         report("note: its keyring is %s", options.keyring);
     }
@@ -120,8 +125,9 @@ const command restore_command = {
     .summary = "make a store of a backup, less those since erased",
     .details =
         "Makes STORE from BACKUP, which is not changed, and leaves out the subjects that the\n"
-        "ledger says were erased since. That is --ledger, or STORE's, or the original's; if\n"
-        "it is missing or incomplete, nothing is restored. An encrypted BACKUP is opened\n"
-        "with --keyring, BACKUP.keys or STORE.keys. --region says where STORE is.\n",
+        "ledger says were erased since. Later objections and revocations hold too. The\n"
+        "ledger is --ledger, or STORE's, or the original's; if it is missing or incomplete,\n"
+        "nothing is restored. An encrypted BACKUP is opened with --keyring, BACKUP.keys or\n"
+        "STORE.keys. --region says where STORE is.\n",
     .options = {&ledger_option, &region_option, &force_option, &without_ledger_option},
     .is_local = true};

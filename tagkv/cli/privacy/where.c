@@ -54,8 +54,9 @@ static bool print_own_files(locator *where, const tagkv_policy *policy)
     }
     if (policy->ledger[0] != '\0') {
         print_file(where, "ledger", policy->ledger, NULL, 0,
-                   access(policy->ledger, F_OK) == 0 ? "keyed hashes of erased subjects"
-                                                     : "not there");
+                   access(policy->ledger, F_OK) == 0
+                       ? "erasures, objections and revocations, without names"
+                       : "not there");
     }
     return true;
 }

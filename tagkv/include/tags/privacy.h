@@ -164,7 +164,8 @@ tags_status tagkv_txn_delete_some(tagkv_txn *txn, const tagkv_query *query, tagk
 
 /*
  * Records that a subject objects to a purpose, or no longer does: in each of their records, and in
- * any that they get later, whatever its writer says.
+ * any that they get later, whatever its writer says. Like a revocation, an objection is in the
+ * ledger within a second of its commit, and before a sync or close succeeds.
  */
 tags_status tagkv_txn_object(tagkv_txn *txn, const char *subject, const char *purpose,
                              bool objects);
@@ -177,7 +178,7 @@ typedef struct tagkv_subject {
 /* TAGS_NOT_FOUND if the namespace knows nothing of them. */
 tags_status tagkv_txn_get_subject(tagkv_txn *txn, const char *subject, tagkv_subject *found);
 
-/* Visits the subjects who have objections, as for a dump. */
+/* Visits the subjects who have objections and whose names the namespace holds, as for a dump. */
 typedef tags_status tagkv_subject_visitor(void *context, const char *name,
                                           const tagkv_subject *subject);
 tags_status tagkv_txn_list_objectors(tagkv_txn *txn, tagkv_subject_visitor *visit, void *context);
@@ -290,7 +291,7 @@ tags_status tagkv_get_policy(tagkv *db, tagkv_policy *policy);
  * Auditing cannot be turned off, nor the region changed to one where some record may not be.
  *
  * tagkv_open takes the writer's lock on an audited store even with `read_only`, since reading is
- * logged; and on one that its ledger is ahead of, to erase first.
+ * logged; and on one that its ledger is ahead of, to catch up first.
  */
 tags_status tagkv_set_policy(tagkv *owner, const tagkv_policy *policy);
 
@@ -399,23 +400,31 @@ typedef tags_status tagkv_copy_visitor(void *context, const tagkv_copy *copy);
 tags_status tagkv_list_backups(tagkv *owner, tagkv_copy_visitor *visit, void *context);
 
 typedef struct tagkv_restoration {
-    unsigned flags;     /* TAGS_REPLACE */
-    const char *region; /* of the restored store; NULL for the original's */
-    const char *ledger; /* to apply as well as the original's and that of `path`; or NULL */
-    bool
-        without_ledger; /* go on if it is missing or incomplete, though erased subjects come back */
+    unsigned flags;      /* TAGS_REPLACE */
+    const char *region;  /* of the restored store; NULL for the original's */
+    const char *ledger;  /* to apply as well as the original's and that of `path`; or NULL */
+    bool without_ledger; /* go on if it is missing or incomplete, and so undo what it held */
 } tagkv_restoration;
 
+/* What a restore has carried over from the time since the backup. */
+typedef struct tagkv_restored {
+    uint64_t erasures; /* of subjects */
+    uint64_t objections;
+    uint64_t revocations; /* of principals, grants and secrets */
+} tagkv_restored;
+
 /*
- * Makes the store `path` from a backup, less the subjects that have been erased since, whose count
- * it gives. `options` open the backup, which is not changed; `how` and `erased` may be NULL.
+ * Makes the store `path` from a backup, and repeats in it the later erasures of subjects,
+ * objections and revocations. A grant that has been narrowed is left out, and so is a secret that
+ * has been replaced. `options` open the backup, which is not changed; `how` and `restored` may be
+ * NULL.
  */
 tags_status tagkv_restore(const char *backup, const tags_options *options, const char *path,
-                          const tagkv_restoration *how, uint64_t *erased);
+                          const tagkv_restoration *how, tagkv_restored *restored);
 
 /*
  * For a store that tags_salvage has made from `origin`, once it is mended: gives it the ledger,
- * erases whoever that calls for, and logs where it came from.
+ * repeats what that calls for, and logs where it came from.
  */
 tags_status tagkv_adopt(const char *path, const tags_options *options, const char *origin);
 

@@ -185,7 +185,7 @@ void actors_revoke(struct shared *shared, const char *principal)
     pthread_mutex_lock(&shared->actors_lock);
     for (struct actor *actor = LIST_FIRST(&shared->actors); actor != NULL;
          actor = LIST_NEXT(actor, others)) {
-        if (strcmp(actor->principal, principal) == 0) {
+        if (principal == NULL || strcmp(actor->principal, principal) == 0) {
             pthread_mutex_lock(&actor->lock);
             drop_tickets(actor);
             pthread_mutex_unlock(&actor->lock);

@@ -38,7 +38,8 @@ tags_status actor_attach(tagkv *handle, const char *principal);
 /* Accepts a handle that has no actor. */
 void actor_detach(tagkv *handle);
 
-/* Closes the sessions of a principal's handles. To be called after their grants are committed. */
+/* Closes the sessions of a principal's handles, or with NULL of all, once their grants are
+ * committed. */
 void actors_revoke(struct shared *shared, const char *principal);
 
 #endif

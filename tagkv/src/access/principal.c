@@ -6,6 +6,7 @@
 #include "../office/office.h"
 #include "../text.h"
 #include "gate.h"
+#include "revocation.h"
 
 #include <inttypes.h>
 #include <openssl/crypto.h>
@@ -35,6 +36,20 @@ tags_status principal_find(tagkv_txn *txn, const char *name, struct principal *p
     return edge.found ? principal_decode(&edge, principal) : TAGS_OK;
 }
 
+tags_status principal_store(tagkv_txn *txn, const char *name, struct principal principal)
+{
+    const struct stored_principal *stored = principal.stored;
+    tags_bytes bytes = {stored, sizeof *stored + principal.count * sizeof *stored->grants};
+    return office_put_named(txn, PRINCIPAL_PREFIX, name, PRINCIPAL_MAGIC,
+                            stored != NULL ? &bytes : NULL);
+}
+
+void principal_clear_secret(struct stored_principal *stored)
+{
+    stored->has_secret = false;
+    memset(stored->digest, 0, sizeof stored->digest);
+}
+
 static tags_status no_such_principal(void)
 {
     return tags_fail(TAGS_NOT_FOUND, "no such principal");
@@ -55,10 +70,8 @@ struct editing {
 typedef tags_status editor(struct editing *editing, const void *argument);
 
 /* Grants for namespaces that have been destroyed are left behind. */
-static tags_status copy(struct editing *editing)
+static tags_status copy(struct editing *editing, struct principal old)
 {
-    struct principal old;
-    TRY(principal_find(editing->txn, editing->name, &old));
     struct stored_principal *made =
         calloc(1, sizeof *made + (old.count + 1) * sizeof *made->grants);
     if (made == NULL) {
@@ -85,12 +98,13 @@ static tags_status copy(struct editing *editing)
 
 static tags_status edit_in(struct editing *editing, editor *change, const void *argument)
 {
-    TRY(copy(editing));
+    struct principal old;
+    TRY(principal_find(editing->txn, editing->name, &old));
+    TRY(copy(editing, old));
     TRY(change(editing, argument));
-    tags_bytes bytes = {editing->stored,
-                        sizeof *editing->stored + editing->count * sizeof *editing->stored->grants};
-    return office_put_named(editing->txn, PRINCIPAL_PREFIX, editing->name, PRINCIPAL_MAGIC,
-                            editing->removed ? NULL : &bytes);
+    struct principal made = {editing->removed ? NULL : editing->stored, editing->count};
+    TRY(revocations_note(editing->txn, old, made));
+    return principal_store(editing->txn, editing->name, made);
 }
 
 static tags_status edit(tagkv *owner, const char *name, editor *change, const void *argument)
@@ -200,13 +214,20 @@ tags_status tagkv_remove_principal(tagkv *owner, const char *principal)
 
 /* ---- Secrets ---- */
 
+static tags_status match_secret(const struct stored_principal *stored, tags_bytes secret, bool *has)
+{
+    uint8_t digest[MAC_BYTES];
+    TRY(keyed_digest(stored->salt, secret, digest));
+    *has = CRYPTO_memcmp(digest, stored->digest, MAC_BYTES) == 0 && stored->has_secret;
+    return TAGS_OK;
+}
+
 static tags_status set_secret(struct editing *editing, const void *argument)
 {
     const tags_bytes *secret = argument;
     struct stored_principal *stored = editing->stored;
-    stored->has_secret = secret->data != NULL;
     if (secret->data == NULL) {
-        memset(stored->digest, 0, sizeof stored->digest);
+        principal_clear_secret(stored);
         return editing->is_new
                    ? no_such_principal()
                    : audit_rule(editing->txn, no_id(), "removed the secret of %s", editing->name);
@@ -214,8 +235,11 @@ static tags_status set_secret(struct editing *editing, const void *argument)
     if (secret->size < TAGKV_LEAST_SECRET) {
         return tags_fail(TAGS_INVALID, "a secret has at least %d bytes", TAGKV_LEAST_SECRET);
     }
-    TRY(random_fill(stored->salt, sizeof stored->salt));
+    bool is_same = false; /* to set it again revokes nothing */
+    TRY(match_secret(stored, *secret, &is_same));
+    TRY(is_same ? TAGS_OK : random_fill(stored->salt, sizeof stored->salt));
     TRY(keyed_digest(stored->salt, *secret, stored->digest));
+    stored->has_secret = true;
     return audit_rule(editing->txn, no_id(), "set the secret of %s", editing->name);
 }
 
@@ -229,14 +253,11 @@ static tags_status try_secret(tagkv_txn *txn, const char *name, tags_bytes secre
 {
     static const struct stored_principal nobody = {0};
     struct principal found = {0};
-    uint8_t digest[MAC_BYTES];
+    bool is_right = false;
     TRY(text_check(name, "principal") == TAGS_OK ? principal_find(txn, name, &found) : TAGS_OK);
     *known = found.stored != NULL;
-    const struct stored_principal *stored = *known ? found.stored : &nobody;
-    TRY(keyed_digest(stored->salt, secret, digest));
-    return CRYPTO_memcmp(digest, stored->digest, MAC_BYTES) == 0 && stored->has_secret
-               ? TAGS_OK
-               : tags_fail(TAGS_DENIED, "the principal or the secret is wrong");
+    TRY(match_secret(*known ? found.stored : &nobody, secret, &is_right));
+    return is_right ? TAGS_OK : tags_fail(TAGS_DENIED, "the principal or the secret is wrong");
 }
 
 tags_status tagkv_authenticate(tagkv *owner, const char *principal, tags_bytes secret)

@@ -15,4 +15,9 @@ tags_status principal_find(tagkv_txn *txn, const char *name, struct principal *p
 /* Takes an edge of the office that has been found with its bytes. */
 tags_status principal_decode(const tags_edge *edge, struct principal *principal);
 
+/* Replaces a principal, or with NULL `principal.stored` removes them. */
+tags_status principal_store(tagkv_txn *txn, const char *name, struct principal principal);
+
+void principal_clear_secret(struct stored_principal *stored);
+
 #endif

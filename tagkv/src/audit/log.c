@@ -2,6 +2,7 @@
 
 #include "../access/gate.h"
 #include "../clock.h"
+#include "../failure.h"
 #include "../records/entry.h"
 #include "chain.h"
 
@@ -227,8 +228,7 @@ static tags_status hand_in(tagkv *db, struct tagkv_trail *trail)
             return TAGS_OK;
         }
     }
-    char message[MESSAGE_BYTES];
-    snprintf(message, sizeof message, "%s", tags_message());
+    struct failure earlier = failure_keep(TAGS_OK);
     tagkv_txn txn;
     tags_status status = txn_begin_with(db, tags_begin, &txn);
     if (status == TAGS_INVALID) { /* this thread has a writing transaction, which will store it */
@@ -237,7 +237,7 @@ static tags_status hand_in(tagkv *db, struct tagkv_trail *trail)
         status = commit_with(db, txn.group, strict ? trail : NULL, false);
     }
     return status == TAGS_OK
-               ? tags_fail(TAGS_OK, "%s", message)
+               ? failure_report(&earlier)
                : tags_fail(status, "cannot write to the audit log: %s", tags_message());
 }
 
@@ -316,11 +316,10 @@ tags_status audit_commit(tagkv *db, tags_group *group, struct tagkv_trail *trail
 
 void audit_abort(tagkv *db, tags_group *group, struct tagkv_trail *trail)
 {
-    char message[MESSAGE_BYTES];
-    snprintf(message, sizeof message, "%s", tags_message());
+    struct failure earlier = failure_keep(TAGS_OK);
     tags_abort(group);
     trail_undo(trail, 0);
     (void)hand_in(db, trail); /* what it cannot store stays pending, and fails the next sync */
-    (void)tags_fail(TAGS_OK, "%s", message);
+    (void)failure_report(&earlier);
     free(trail);
 }

@@ -117,9 +117,9 @@ static tags_status take(struct reading *reading, const struct event_run *run,
         size_t offset = (size_t)((const char *)note - (const char *)reading->block.whole.data);
         TRY(mask_note(&reading->masker, reading->block.head.number, offset, &reading->notes[at]));
         reading->holders[at] = reading->masker.card.subject;
-        event->subject = is_id(reading->holders[at]) ? reading->masker.card.name : NULL;
+        event->subject = reading->masker.card.name[0] != '\0' ? reading->masker.card.name : NULL;
     }
-    event->erased = subject_of(note) != 0 && event->subject == NULL;
+    event->erased = subject_of(note) != 0 && !is_id(reading->holders[at]);
     return reading->count == ENTRY_WINDOW ? deliver(reading) : TAGS_OK;
 }
 

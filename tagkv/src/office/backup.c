@@ -3,6 +3,7 @@
 #include "../audit/log.h"
 #include "../clock.h"
 #include "../destroy.h"
+#include "../failure.h"
 #include "../keeper.h"
 #include "../records/rules.h"
 #include "../text.h"
@@ -16,6 +17,7 @@ struct backup {
     struct stored_backup stored;
     bool is_noted; /* the store keeps a list of them */
     bool has_records;
+    bool has_ledger;
     bool is_transfer; /* to another region, and counted in `transfers` */
     bool was_listed;
 };
@@ -65,6 +67,7 @@ static tags_status judge(tagkv_txn *txn, struct backup *backup)
     TRY(office_policy(txn, &policy));
     TRY(notes_backups(txn, &backup->is_noted));
     TRY(catalog_shelf(txn, SHELF_ANNEXES, false, &annexes));
+    TRY(office_has_secrets(txn, &backup->has_ledger));
     const char *region = backup->to->region != NULL ? backup->to->region : policy.region;
     stpncpy(backup->stored.region, region, TAGKV_MAX_TEXT);
     backup->stored.shares_keys = shared->encrypted;
@@ -103,8 +106,8 @@ static tags_status note_in(tagkv_txn *txn, struct backup *backup, enum stage sta
         tags_edge listed;
         TRY(office_get_named(txn, BACKUP_PREFIX, backup->path, &listed));
         backup->was_listed = listed.found;
-        /* So that a restore can tell no erasures from a lost ledger. Failing that, it will ask. */
-        if (backup->has_records) {
+        /* So that a restore can tell an empty ledger from a lost one. Failing that, it will ask. */
+        if (backup->has_ledger) {
             (void)ledger_append(txn, NULL, &(uint64_t){0}, &(bool){false});
         }
     }
@@ -144,10 +147,9 @@ static tags_status make(tagkv *owner, const char *path, struct backup *backup)
     if (status == TAGS_OK) {
         return note(owner, backup, MADE);
     }
-    char cause[MESSAGE_BYTES];
-    snprintf(cause, sizeof cause, "%s", tags_message());
+    struct failure failure = failure_keep(status);
     (void)note(owner, backup, FAILED);
-    return tags_fail(status, "%s", cause);
+    return failure_report(&failure);
 }
 
 tags_status tagkv_backup_to(tagkv *owner, const char *path, const tagkv_destination *destination)

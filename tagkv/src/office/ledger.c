@@ -1,6 +1,8 @@
 #include "ledger.h"
 
+#include "../failure.h"
 #include "../leaf.h"
+#include "outbox.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,34 +56,18 @@ static tags_status own_path(tagkv_txn *txn, char path[PATH_BYTES])
     return TAGS_OK;
 }
 
+bool ledger_has_place(tagkv_txn *txn)
+{
+    char path[PATH_BYTES];
+    return own_path(txn, path) != TAGS_INVALID;
+}
+
 tags_status ledger_set_applied(tagkv_txn *txn, uint64_t applied)
 {
     struct stored_ledger stored = {applied};
     char path[PATH_BYTES];
     TRY(own_path(txn, path));
     return office_put(txn, OFFICE_LEDGER, LEDGER_MAGIC, (tags_bytes){&stored, sizeof stored}, path);
-}
-
-static tags_status hash(tagkv_txn *txn, tags_bytes bytes, struct erasure *erasure)
-{
-    const struct secrets *secrets = NULL;
-    uint8_t digest[MAC_BYTES];
-    TRY(office_secrets(txn, txn_is_writing(txn), &secrets));
-    TRY(keyed_digest(secrets->ledger_key, bytes, digest));
-    memcpy(erasure->hash, digest, sizeof erasure->hash);
-    return TAGS_OK;
-}
-
-tags_status erasure_of(tagkv_txn *txn, const tags_veil *subject, struct erasure *erasure)
-{
-    struct __attribute__((packed)) {
-        uint64_t ns;
-        tags_veil subject;
-    } what = {.ns = tags_pack_snode(txn->db->keys)};
-    if (subject != NULL) {
-        what.subject = *subject;
-    }
-    return hash(txn, (tags_bytes){&what, sizeof what}, erasure);
 }
 
 /* ---- The ledger's side ---- */
@@ -92,7 +78,7 @@ struct ledger {
     tags_id root;
     tags_type type;
     struct {
-        struct erasure section;
+        uint8_t section[NOTICE_HASH_BYTES];
         uint64_t number;
     } label;
     bool has_section;
@@ -112,8 +98,10 @@ static tags_status start(tagkv_txn *txn, const char *path, bool writing, struct 
     options.application = APPLICATION;
     options.create = writing;
     options.read_only = !writing;
+    struct notice section;
     *ledger = (struct ledger){0};
-    TRY(hash(txn, (tags_bytes){"", 0}, &ledger->label.section));
+    TRY(notice_of_bytes(txn, (tags_bytes){"", 0}, &section));
+    memcpy(ledger->label.section, section.stored.hash, NOTICE_HASH_BYTES);
     tags_status status = tags_open(path, &options, &ledger->store);
     if (status == TAGS_OK) {
         TRY(writing ? tags_begin(ledger->store, &ledger->group)
@@ -141,32 +129,51 @@ static tags_status finish(struct ledger *ledger, tags_status status)
     if (status == TAGS_OK) {
         return tags_close(ledger->store);
     }
-    char cause[MESSAGE_BYTES];
-    snprintf(cause, sizeof cause, "%s", tags_message());
+    struct failure failure = failure_keep(status);
     (void)tags_close(ledger->store);
     return tags_fail(status == TAGS_NOT_FOUND ? TAGS_IO : status, "the ledger of erasures: %s",
-                     cause);
+                     failure.message);
 }
 
-static tags_status get(struct ledger *ledger, uint64_t number, struct erasure *erasure, bool *found)
+static tags_status get(struct ledger *ledger, uint64_t number, struct notice *notice, bool *found)
 {
-    return leaf_load(ledger->group, ledger->root, label_of(ledger, number), "an entry", erasure,
-                     sizeof *erasure, found);
+    tags_bytes bytes = {0};
+    TRY(leaf_get(ledger->group, ledger->root, label_of(ledger, number), &bytes));
+    *found = bytes.data != NULL;
+    return *found ? notice_decode(bytes, notice) : TAGS_OK;
 }
 
-/* `erasure` may be NULL, to say only that the ledger has come this far. */
-static tags_status put(struct ledger *ledger, uint64_t number, const struct erasure *erasure)
+/* `notice` may be NULL, to say only that the ledger has come this far. */
+static tags_status put(struct ledger *ledger, uint64_t number, const struct notice *notice)
 {
-    if (erasure != NULL) {
-        TRY(leaf_put(ledger->group, ledger->root, label_of(ledger, number), 0, erasure,
-                     sizeof *erasure));
+    if (notice != NULL) {
+        TRY(leaf_put(ledger->group, ledger->root, label_of(ledger, number), 0, &notice->stored,
+                     notice->size));
     }
     ledger->last = number > ledger->last ? number : ledger->last;
     return leaf_put(ledger->group, ledger->root, label_of(ledger, 0), 0, &ledger->last,
                     sizeof ledger->last);
 }
 
-tags_status ledger_append(tagkv_txn *txn, const struct erasure *erasure, uint64_t *number,
+static tags_status put_next(const struct notice *notice, void *context)
+{
+    struct ledger *ledger = context;
+    return put(ledger, ledger->last + 1, notice);
+}
+
+static tags_status extend(tagkv_txn *txn, struct ledger *ledger, uint64_t applied,
+                          const struct notice *notice)
+{
+    TRY(put(ledger, applied, NULL));
+    TRY(outbox_each(txn, put_next, ledger));
+    return notice != NULL ? put_next(notice, ledger) : TAGS_OK;
+}
+
+/*
+ * Relaxed commits are made durable first. One that a power cut lost may have made a notice of the
+ * outbox, or have given a record of the erased subject to someone else.
+ */
+tags_status ledger_append(tagkv_txn *txn, const struct notice *notice, uint64_t *number,
                           bool *behind)
 {
     char path[PATH_BYTES];
@@ -175,16 +182,13 @@ tags_status ledger_append(tagkv_txn *txn, const struct erasure *erasure, uint64_
     struct ledger ledger;
     TRY(own_path(txn, path));
     TRY(ledger_state(txn, &applied, &last_path));
+    TRY(tags_flush(txn->db->store));
     tags_status status = start(txn, path, true, &ledger);
     *behind = ledger.last > applied;
-    *number = (*behind ? ledger.last : applied) + (erasure != NULL);
-    TRY(finish(&ledger, status != TAGS_OK ? status : put(&ledger, *number, erasure)));
+    TRY(finish(&ledger, status != TAGS_OK ? status : extend(txn, &ledger, applied, notice)));
+    *number = ledger.last;
+    TRY(*behind ? TAGS_OK : outbox_clear(txn)); /* else reconcile_store tells ours by it */
     return ledger_set_applied(txn, *behind ? applied : *number);
-}
-
-static int compare(const void *one, const void *other)
-{
-    return memcmp(one, other, sizeof(struct erasure));
 }
 
 /* The first number that can have an entry, since each takes an edge. */
@@ -206,17 +210,18 @@ static tags_status gather(struct ledger *ledger, uint64_t applied, struct arrear
     }
     TRY(lowest_number(ledger, &number));
     number = number > applied ? number : applied + 1;
-    arrears->erasures = reallocarray(NULL, ledger->last - number + 1, sizeof *arrears->erasures);
-    if (arrears->erasures == NULL) {
+    arrears->entries = reallocarray(NULL, ledger->last - number + 1, sizeof *arrears->entries);
+    if (arrears->entries == NULL) {
         return out_of_memory();
     }
     for (; number - 1 < ledger->last; number++) {
+        struct notice notice;
         bool found = false;
-        TRY(get(ledger, number, &arrears->erasures[arrears->count], &found));
-        arrears->count += found;
+        TRY(get(ledger, number, &notice, &found));
+        TRY(found ? arrears_add(arrears, number, &notice) : TAGS_OK);
     }
     arrears->has_gaps = arrears->count < ledger->last - applied;
-    qsort(arrears->erasures, arrears->count, sizeof *arrears->erasures, compare);
+    arrears_sort(arrears);
     return TAGS_OK;
 }
 
@@ -234,12 +239,6 @@ tags_status ledger_read(tagkv_txn *txn, const char *path, struct arrears *arrear
     return finish(&ledger, status != TAGS_OK ? status : gather(&ledger, applied, arrears));
 }
 
-bool arrears_have(const struct arrears *arrears, const struct erasure *erasure)
-{
-    return arrears->count > 0 &&
-           bsearch(erasure, arrears->erasures, arrears->count, sizeof *erasure, compare) != NULL;
-}
-
 /*
  * Where both have a number and differ, the two stores have gone their own ways. A copy of either
  * counts that number as had, and has had only its own entry, so both are given new numbers.
@@ -250,19 +249,20 @@ static tags_status merge(struct ledger *source, struct ledger *target)
     TRY(lowest_number(source, &number));
     TRY(put(target, source->last, NULL));
     for (; number - 1 < source->last; number++) {
-        struct erasure ours;
-        struct erasure theirs;
+        struct notice ours;
+        struct notice theirs;
         bool given = false;
         bool taken = false;
         TRY(get(source, number, &ours, &given));
         TRY(get(target, number, &theirs, &taken));
-        if (!given || (taken && compare(&ours, &theirs) == 0)) {
+        if (!given ||
+            (taken && memcmp(ours.stored.hash, theirs.stored.hash, NOTICE_HASH_BYTES) == 0)) {
             continue;
         }
         TRY(put(target, number, &ours));
         if (taken) {
-            TRY(put(target, target->last + 1, &ours));
-            TRY(put(target, target->last + 1, &theirs));
+            TRY(put_next(&ours, target));
+            TRY(put_next(&theirs, target));
         }
     }
     return TAGS_OK;

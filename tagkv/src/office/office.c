@@ -105,6 +105,14 @@ tags_status office_secrets(tagkv_txn *txn, bool create, const struct secrets **s
     return bytes.data != NULL ? TAGS_OK : malformed("the key of the audit log and the ledger");
 }
 
+tags_status office_has_secrets(tagkv_txn *txn, bool *has)
+{
+    tags_edge edge = {.label = tags_numbered(txn->db->type, OFFICE_SECRETS)};
+    TRY(look_up(txn, &edge));
+    *has = edge.found;
+    return TAGS_OK;
+}
+
 /* ---- Named leaves ---- */
 
 static tags_label label_of(const tagkv_txn *txn, char prefix, const char *name,

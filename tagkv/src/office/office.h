@@ -21,6 +21,9 @@ tags_status require_log(tagkv_txn *txn);
 /* Secrets that are missing are made with `create`, and are damage without. */
 tags_status office_secrets(tagkv_txn *txn, bool create, const struct secrets **secrets);
 
+/* A store gets its secrets with its first record, principal or log, and then has a ledger too. */
+tags_status office_has_secrets(tagkv_txn *txn, bool *has);
+
 /* Gives NULL `data` for a leaf that is not there. One that is has at least `least` bytes. */
 tags_status office_get(tagkv_txn *txn, enum office_label label, uint32_t magic, size_t least,
                        tags_bytes *bytes);

@@ -1,15 +1,15 @@
 /*
  * tagkv_restore and tagkv_adopt. The ledger is put in its place before the copy is, and every
- * opener of a store catches up with its ledger. So no crash leaves a store that shows someone who
- * was erased.
+ * opener of a store catches up with its ledger. So no crash leaves a store that undoes an
+ * erasure, an objection or a revocation.
  */
 #include "../audit/log.h"
+#include "../failure.h"
 #include "../records/rules.h"
 #include "../text.h"
 #include "ledger.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -20,7 +20,7 @@ static tags_status try_ledger(tagkv_txn *txn, const char *path, bool *whole)
 {
     struct arrears arrears;
     tags_status status = ledger_read(txn, path, &arrears);
-    free(arrears.erasures);
+    arrears_free(&arrears);
     *whole = arrears.has_section && !arrears.has_gaps;
     return status;
 }
@@ -36,15 +36,15 @@ static tags_status ask_heir(tagkv_txn *txn, const char *heir, const struct inqui
     struct arrears arrears;
     tags_status status = ledger_read(txn, heir, &arrears);
     for (size_t i = 0; i < arrears.count && status == TAGS_OK; i++) {
-        if (!arrears_have(&inquiry->known[0], &arrears.erasures[i]) &&
-            !arrears_have(&inquiry->known[1], &arrears.erasures[i])) {
+        if (arrears_latest(&inquiry->known[0], arrears.entries[i].hash) == 0 &&
+            arrears_latest(&inquiry->known[1], arrears.entries[i].hash) == 0) {
             status = tags_fail(TAGS_INVALID,
-                               "%s has erasures that were made in a restored copy; name it as the "
+                               "%s has entries that were made in a restored copy; name it as the "
                                "ledger to apply those too, or the original's to leave them out",
                                heir);
         }
     }
-    free(arrears.erasures);
+    arrears_free(&arrears);
     return status;
 }
 
@@ -70,8 +70,8 @@ static tags_status refuse_if_forked(tagkv_txn *txn, const char *source, const ch
     tags_status status = ledger_read(txn, source, &inquiry.known[0]);
     status = status != TAGS_OK ? status : ledger_read(txn, target, &inquiry.known[1]);
     status = status != TAGS_OK ? status : ask_heirs(txn, source, inquiry);
-    free(inquiry.known[0].erasures);
-    free(inquiry.known[1].erasures);
+    arrears_free(&inquiry.known[0]);
+    arrears_free(&inquiry.known[1]);
     return status;
 }
 
@@ -99,7 +99,7 @@ static tags_status gather_ledgers(tagkv_txn *txn, const char *target, const tagk
         return tags_fail(
             TAGS_NOT_FOUND,
             "%s: the ledger of erasures is missing, incomplete or another store's, and "
-            "without it those who were erased would come back",
+            "without it later erasures, objections and revocations would be undone",
             source[0] != '\0' ? source : target);
     }
     TRY(how->ledger == NULL && !how->without_ledger ? refuse_if_forked(txn, source, target)
@@ -108,30 +108,16 @@ static tags_status gather_ledgers(tagkv_txn *txn, const char *target, const tagk
     return how->ledger != NULL ? inherit(txn, how->ledger, target) : TAGS_OK;
 }
 
-/* A copy that was made from a plain store lists itself so, and no key of its has been destroyed. */
-static tags_status note_own_keys(const char *path, const tags_edge *edge, void *shares_keys)
-{
-    (void)path;
-    const struct stored_backup *stored = edge->bytes.data;
-    *(bool *)shares_keys &= edge->bytes.size == sizeof *stored && stored->shares_keys != 0;
-    return TAGS_OK;
-}
-
 static tags_status prepare(tagkv_txn *txn, const char *path, const tagkv_restoration *how)
 {
     struct policy policy;
-    tags_id annexes = no_id();
+    bool has_ledger = false;
     char target[PATH_BYTES];
     TRY(office_policy(txn, &policy));
     TRY(how->region != NULL ? store_allows_region(txn, how->region) : TAGS_OK);
-    TRY(catalog_shelf(txn, SHELF_ANNEXES, false, &annexes));
+    TRY(office_has_secrets(txn, &has_ledger));
     ledger_path(path, &policy, target);
-    /* An encrypted store's erasures are in its keyring, so it can do without. */
-    bool shares_keys = txn->db->shared->encrypted;
-    TRY(office_each_named(txn, BACKUP_PREFIX, note_own_keys, &shares_keys));
-    tagkv_restoration leniently = *how;
-    leniently.without_ledger |= shares_keys && how->ledger == NULL;
-    return is_id(annexes) ? gather_ledgers(txn, target, &leniently) : TAGS_OK;
+    return has_ledger ? gather_ledgers(txn, target, how) : TAGS_OK;
 }
 
 static tags_status copy(tagkv *backup, const char *path, const tagkv_restoration *how,
@@ -162,10 +148,9 @@ static tags_status close_after(tagkv *db, tags_status status)
     if (status == TAGS_OK) {
         return tagkv_close(db);
     }
-    char cause[MESSAGE_BYTES];
-    snprintf(cause, sizeof cause, "%s", tags_message());
+    struct failure failure = failure_keep(status);
     (void)tagkv_close(db);
-    return tags_fail(status, "%s", cause);
+    return failure_report(&failure);
 }
 
 /* Only a backup that was encrypted on the way has its own. Otherwise, that of the store it
@@ -183,7 +168,7 @@ static const char *choose_keyring(const char *backup, const char *path, const ta
 }
 
 tags_status tagkv_restore(const char *backup, const tags_options *options, const char *path,
-                          const tagkv_restoration *how, uint64_t *erased)
+                          const tagkv_restoration *how, tagkv_restored *restored)
 {
     static const tagkv_restoration plainly = {0};
     tags_options settings = options != NULL ? *options : (tags_options)TAGS_OPTIONS_INIT;
@@ -202,8 +187,8 @@ tags_status tagkv_restore(const char *backup, const tags_options *options, const
     settings.create = settings.init = settings.read_only = false;
     settings.keyring = keyring[0] != '\0' ? keyring : NULL;
     TRY(tagkv_open(path, &settings, &db));
-    if (erased != NULL) {
-        *erased = db->shared->erased_at_open;
+    if (restored != NULL) {
+        *restored = db->shared->caught_up;
     }
     return close_after(db, settle_in(db, backup, how->region));
 }

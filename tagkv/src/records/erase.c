@@ -4,6 +4,7 @@
 #include "../clock.h"
 #include "../keeper.h"
 #include "../office/ledger.h"
+#include "../office/reconcile.h"
 #include "../order/index.h"
 #include "search.h"
 #include "subject.h"
@@ -135,33 +136,10 @@ static tags_status hide(tagkv_txn *txn, const struct annex *annex, tags_id subje
 
 struct catching_up {
     tagkv_txn *txn;
-    struct arrears arrears;
+    const struct arrears *arrears;
     bool takes_all; /* of the namespace's subjects */
     uint64_t erased;
 };
-
-static tags_status read_arrears(tagkv_txn *txn, struct arrears *arrears)
-{
-    struct policy policy;
-    char path[PATH_BYTES];
-    tags_id annexes = no_id();
-    *arrears = (struct arrears){0};
-    TRY(catalog_shelf(txn, SHELF_ANNEXES, false, &annexes));
-    TRY(office_policy(txn, &policy));
-    ledger_path(txn->db->shared->path, &policy, path);
-    return is_id(annexes) ? ledger_read(txn, path, arrears) : TAGS_OK;
-}
-
-bool erase_is_behind(tagkv *owner)
-{
-    struct arrears arrears = {0};
-    tagkv_txn txn;
-    bool behind = tagkv_begin_read(owner, &txn) == TAGS_OK &&
-                  read_arrears(&txn, &arrears) == TAGS_OK && arrears.count > 0;
-    tagkv_abort(&txn);
-    free(arrears.erasures);
-    return behind;
-}
 
 static bool is_nameless(const struct annex *annex, const tags_veil *name)
 {
@@ -173,11 +151,12 @@ static tags_status hide_if_due(const struct annex *annex, tags_id subject, const
                                void *context)
 {
     struct catching_up *work = context;
-    struct erasure erasure;
+    struct notice erasure;
     uint64_t records = 0;
     tags_release(annex->group);
-    TRY(erasure_of(work->txn, name, &erasure));
-    if (work->takes_all ? is_nameless(annex, name) : !arrears_have(&work->arrears, &erasure)) {
+    TRY(notice_of_erasure(work->txn, name, &erasure));
+    if (work->takes_all ? is_nameless(annex, name)
+                        : arrears_latest(work->arrears, erasure.stored.hash) == 0) {
         return TAGS_OK;
     }
     work->erased++;
@@ -187,32 +166,19 @@ static tags_status hide_if_due(const struct annex *annex, tags_id subject, const
 static tags_status hide_all_due(tagkv_txn *txn, const struct annex *annex, void *context)
 {
     struct catching_up *work = context;
-    struct erasure everyone;
-    TRY(erasure_of(txn, NULL, &everyone));
+    struct notice everyone;
+    TRY(notice_of_erasure(txn, NULL, &everyone));
     work->txn = txn;
-    work->takes_all = arrears_have(&work->arrears, &everyone);
+    work->takes_all = arrears_latest(work->arrears, everyone.stored.hash) != 0;
     return annex_each_subject(annex, hide_if_due, context);
 }
 
-static tags_status catch_up(tagkv_txn *txn, struct catching_up *work)
+tags_status erasures_apply(tagkv_txn *txn, const struct arrears *arrears, uint64_t *count)
 {
-    TRY(read_arrears(txn, &work->arrears));
-    if (work->arrears.count == 0) {
-        return TAGS_OK;
-    }
-    TRY(annex_each(txn, hide_all_due, work));
-    return ledger_set_applied(txn, work->arrears.last);
-}
-
-tags_status erase_catch_up(tagkv *owner, uint64_t *erased)
-{
-    struct catching_up work = {0};
-    tagkv_txn txn;
-    TRY(txn_begin_with(owner, tags_begin, &txn));
-    tags_status status = txn_finish(&txn, catch_up(&txn, &work));
-    free(work.arrears.erasures);
-    *erased += work.erased;
-    return status != TAGS_OK ? status : erase_finish(owner);
+    struct catching_up work = {.arrears = arrears};
+    TRY(annex_each(txn, hide_all_due, &work));
+    *count += work.erased;
+    return TAGS_OK;
 }
 
 static tags_status stop_at_a_name(const struct annex *annex, tags_id subject, const tags_veil *name,
@@ -223,19 +189,13 @@ static tags_status stop_at_a_name(const struct annex *annex, tags_id subject, co
     return is_nameless(annex, name) ? TAGS_OK : TAGS_EXISTS;
 }
 
-tags_status erase_note_namespace(tagkv_txn *txn, void *unused)
+tags_status erase_notice_for_all(tagkv_txn *txn, void *notice)
 {
     struct annex annex;
-    struct erasure everyone;
     TRY(annex_open(txn, false, &annex));
     tags_status status =
-        is_id(annex.id) ? annex_each_subject(&annex, stop_at_a_name, unused) : TAGS_OK;
-    if (status != TAGS_EXISTS) {
-        return status;
-    }
-    TRY(erasure_of(txn, NULL, &everyone));
-    TRY(tags_flush(txn->db->store));
-    return ledger_append(txn, &everyone, &(uint64_t){0}, &(bool){false});
+        is_id(annex.id) ? annex_each_subject(&annex, stop_at_a_name, NULL) : TAGS_OK;
+    return status == TAGS_EXISTS ? notice_of_erasure(txn, NULL, notice) : status;
 }
 
 /* ---- tagkv_erase ---- */
@@ -249,15 +209,13 @@ struct erasing {
 
 /*
  * The ledger's entry is durable before the commit, and is written with the writer's turn, so no
- * version of the store has an erasure that the ledger lacks, and their orders agree. Relaxed
- * commits are made durable first: one that a power cut lost may have given a record to someone
- * else.
+ * version of the store has an erasure that the ledger lacks, and their orders agree.
  */
 static tags_status begin_erasing(tagkv_txn *txn, struct erasing *work)
 {
     struct permit permit;
     struct annex annex;
-    struct erasure erasure;
+    struct notice erasure;
     tags_id subject;
     uint64_t records = 0;
     TRY(gate_pass(txn, TAGKV_MAY_MANAGE, TAGKV_ACT_ERASE, &permit));
@@ -268,8 +226,7 @@ static tags_status begin_erasing(tagkv_txn *txn, struct erasing *work)
                        : audit_subject(txn, TAGKV_ACT_ERASE, no_id(), "no such subject"));
     work->departure = (struct departure){0};
     TRY(step(txn, &work->departure));
-    TRY(erasure_of(txn, &name, &erasure));
-    TRY(tags_flush(txn->db->store));
+    TRY(notice_of_erasure(txn, &name, &erasure));
     TRY(ledger_append(txn, &erasure, &work->receipt.ledger_entry, &work->behind));
     work->receipt.records += records;
     work->receipt.key_destroyed = is_id(subject) && txn->db->shared->encrypted;
@@ -312,7 +269,7 @@ static tags_status erase_subject(tagkv *db, const tagkv_query *query, struct era
         keeper_expect_leavers(owner);
         return status;
     }
-    return work->behind ? erase_catch_up(owner, &(uint64_t){0}) : TAGS_OK;
+    return work->behind ? reconcile_store(owner, &(tagkv_restored){0}) : TAGS_OK;
 }
 
 tags_status tagkv_erase(tagkv *db, const tagkv_query *query, tagkv_receipt *receipt)

@@ -6,21 +6,15 @@
 #ifndef TAGKV_RECORDS_ERASE_H
 #define TAGKV_RECORDS_ERASE_H
 
-#include "annex.h"
+#include "../office/arrears.h"
 
-/* Before a namespace is destroyed: enters all its subjects in the ledger, if it has any. */
-tags_status erase_note_namespace(tagkv_txn *txn, void *unused);
+/* Fills in the notice that erases all of a namespace's subjects, if it has any. */
+tags_status erase_notice_for_all(tagkv_txn *txn, void *notice);
 
 /* Finishes with every subject who is leaving, in any namespace. */
 tags_status erase_finish(tagkv *owner);
 
-/*
- * Whether the ledger has erasures that the store has missed. One that cannot be read has none, so
- * that it does not keep the store shut; the next erasure or restore will say what is wrong.
- */
-bool erase_is_behind(tagkv *owner);
-
-/* Carries those out, and counts the subjects. */
-tags_status erase_catch_up(tagkv *owner, uint64_t *erased);
+/* Makes each subject who is among the arrears leave, and counts them. */
+tags_status erasures_apply(tagkv_txn *txn, const struct arrears *arrears, uint64_t *count);
 
 #endif

@@ -177,7 +177,7 @@ static tags_status call_one(const struct annex *annex, tags_id subject, const ta
     const struct roll_call *call = context;
     struct card card;
     TRY(subject_read_card(annex, subject, &card));
-    if (card.objections.size == 0) {
+    if (card.objections.size == 0 || card.name[0] == '\0') {
         return TAGS_OK;
     }
     TRY(audit_settle(call->txn,

@@ -34,13 +34,18 @@ tags_status subject_read_card(const struct annex *annex, tags_id subject, struct
     return card_decode(bytes, card);
 }
 
+tags_status subject_find_veiled(const struct annex *annex, const tags_veil *name, struct card *card)
+{
+    tags_id subject;
+    *card = (struct card){.name = ""};
+    TRY(heading_open(annex, annex->id, tags_veiled(annex->type, name), false, &subject));
+    return is_id(subject) ? subject_read_card(annex, subject, card) : TAGS_OK;
+}
+
 tags_status subject_find(const struct annex *annex, const char *name, struct card *card)
 {
     tags_veil veil = veil_of_subject(annex, name);
-    tags_id subject;
-    *card = (struct card){.name = ""};
-    TRY(heading_open(annex, annex->id, tags_veiled(annex->type, &veil), false, &subject));
-    return is_id(subject) ? subject_read_card(annex, subject, card) : TAGS_OK;
+    return subject_find_veiled(annex, &veil, card);
 }
 
 tags_status subject_write_card(const struct annex *annex, const struct card *card)
@@ -57,17 +62,22 @@ tags_status subject_write_card(const struct annex *annex, const struct card *car
                     bytes, (size_t)(end - bytes));
 }
 
+tags_status subject_create(tagkv_txn *txn, const struct annex *annex, const tags_veil *name,
+                           struct card *card)
+{
+    card->stored = (struct stored_card){
+        .ns = tags_pack_snode(annex->keys), .since_ms = tagkv_txn_time(txn), .name = *name};
+    TRY(random_fill(card->stored.secret, sizeof card->stored.secret));
+    TRY(tags_create_snode(annex->group, TAGS_DEFAULT_MODE, &card->subject));
+    return tags_create_edge(annex->group, annex->id, tags_veiled(annex->type, name), card->subject);
+}
+
 tags_status subject_enrol(tagkv_txn *txn, const struct annex *annex, const char *name,
                           struct card *card)
 {
     if (!is_id(card->subject)) {
-        card->stored = (struct stored_card){.ns = tags_pack_snode(annex->keys),
-                                            .since_ms = tagkv_txn_time(txn),
-                                            .name = veil_of_subject(annex, name)};
-        TRY(random_fill(card->stored.secret, sizeof card->stored.secret));
-        TRY(tags_create_snode(annex->group, TAGS_DEFAULT_MODE, &card->subject));
-        TRY(tags_create_edge(annex->group, annex->id, tags_veiled(annex->type, &card->stored.name),
-                             card->subject));
+        tags_veil veil = veil_of_subject(annex, name);
+        TRY(subject_create(txn, annex, &veil, card));
     } else if (card->name[0] == name[0]) {
         return TAGS_OK;
     }

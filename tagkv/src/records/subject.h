@@ -9,14 +9,20 @@
 struct card {
     tags_id subject; /* no_id() if there is none */
     struct stored_card stored;
-    const char *name; /* "" for the nameless subject, and for one that holds nothing */
+    const char *name; /* "" for the nameless subject, and for one without records */
     tags_bytes objections;
 };
 
 /* `name` is "" for the nameless subject. One whose key is gone is taken for none. */
 tags_status subject_find(const struct annex *annex, const char *name, struct card *card);
+tags_status subject_find_veiled(const struct annex *annex, const tags_veil *name,
+                                struct card *card);
 
 tags_status subject_read_card(const struct annex *annex, tags_id subject, struct card *card);
+
+/* Makes a subject that was not found. The caller must write their card. */
+tags_status subject_create(tagkv_txn *txn, const struct annex *annex, const tags_veil *name,
+                           struct card *card);
 
 /* Makes the subject that subject_find did not find, or gives back a name that it had given up. */
 tags_status subject_enrol(tagkv_txn *txn, const struct annex *annex, const char *name,

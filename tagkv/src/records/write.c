@@ -1,9 +1,7 @@
 #include "write.h"
 
-#include "../audit/log.h"
 #include "../quota.h"
 #include "search.h"
-#include "subject.h"
 #include "terms.h"
 
 enum {
@@ -194,41 +192,9 @@ tags_status tagkv_txn_amend_all(tagkv_txn *txn, const tagkv_query *query,
     return status;
 }
 
-/* ---- Objections ---- */
-
-struct objection {
-    const char *subject;
-    tagkv_metadata edit;
-};
-
-/* The card comes first, since it is what keeps an objection in a record against any edit. */
-static tags_status object(struct reviser *reviser, void *context)
+tags_status records_amend(struct reviser *reviser, const tagkv_query *query,
+                          const tagkv_metadata *metadata)
 {
-    const struct objection *objection = context;
-    const struct annex *annex = &reviser->annex;
-    struct card card;
-    struct term_set set;
-    char list[MOST_TERMS_BYTES];
-    TRY(subject_find(annex, objection->subject, &card));
-    TRY(subject_enrol(&reviser->txn, annex, objection->subject, &card));
-    TRY(term_set_edit(&set, card.objections, &objection->edit));
-    card.objections = term_set_write(&set, list);
-    TRY(subject_write_card(annex, &card));
-    bool objects = objection->edit.add_count > 0;
-    TRY(audit_subject(&reviser->txn, TAGKV_ACT_OBJECT, card.subject, "%s %s",
-                      objects ? "objects to" : "no longer objects to", objection->edit.add->text));
-    tagkv_query query = {.subject = objection->subject};
     tagkv_search search = {0};
-    TRY(sweep(reviser, &(struct sweep){&query, &search, SIZE_MAX, &objection->edit, 0}));
-    return subject_prune(&reviser->txn, annex, card.subject);
-}
-
-tags_status tagkv_txn_object(tagkv_txn *txn, const char *subject, const char *purpose, bool objects)
-{
-    tagkv_term term = {TAGKV_OBJECTION, purpose};
-    struct objection objection = {
-        subject, {.remove = &term, .remove_count = !objects, .add = &term, .add_count = objects}};
-    TRY(text_check(subject, "subject"));
-    TRY(text_check(purpose, "purpose"));
-    return revise_with(txn, TAGKV_MAY_MANAGE, TAGKV_ACT_OBJECT, object, &objection);
+    return sweep(reviser, &(struct sweep){query, &search, SIZE_MAX, metadata, 0});
 }

@@ -13,4 +13,8 @@ tags_status records_write(tagkv_txn *txn, tagkv_change *changes, const tagkv_met
 tags_status records_delete(tagkv_txn *txn, tagkv_action action, const tagkv_query *query,
                            tagkv_search *search, size_t budget, uint64_t *count);
 
+/* Changes the metadata of all the results. */
+tags_status records_amend(struct reviser *reviser, const tagkv_query *query,
+                          const tagkv_metadata *metadata);
+
 #endif
