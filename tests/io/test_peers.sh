@@ -46,13 +46,13 @@ test_key_that_lmdb_cannot_hold_stops_the_dump_before_it_starts() {
     done
 }
 
-test_printable_dump_loads_unless_a_backslash_is_in_doubt() {
-    section '' '' 2061200a 00ff7e20 62 '' | mdb_load -n lmdb
+test_printable_dump_loads_unless_it_has_a_backslash() {
+    section '' '' 206120 7e20 62 '' | mdb_load -n lmdb
     run 0 load store - --format mdb < <(mdb_dump -n lmdb)
     run 0 load printed - --format mdb < <(mdb_dump -n -p lmdb)
     same_contents store printed
     has_keys 2
-    for value in 5c 5c5c 5c3431; do
+    for value in 5c 5c5c 5c3431 0a 433a5c64617461; do # the last is C:\data
         section '' '' 63 "$value" | mdb_load -n lmdb
         run 2 load printed - --format mdb < <(mdb_dump -n -p lmdb)
         said 'dump again without -p'
@@ -79,6 +79,17 @@ test_named_databases_become_namespaces() {
     value_is b 3
     run 0 load twice - --format mdb < <(cat all.mdb all.mdb)
     said '3 repeated keys'
+}
+
+test_dump_that_left_out_the_data_says_how_to_get_it() {
+    section '' '' 61 "$(printf %096d 1)" | mdb_load -n lmdb
+    run 2 load store - --format mdb < <(mdb_dump -n -a lmdb)
+    said 'leave out -a'
+    run 0 load store - --format mdb < <(mdb_dump -n lmdb)
+    [[ ! -s err ]] || fail "said $(<err)"
+    section birds '' 61 31 | mdb_load -n lmdb
+    run 0 load store - --format mdb < <(mdb_dump -n lmdb)
+    said "'birds' looks like a named database"
 }
 
 test_failed_load_leaves_no_namespace() {

@@ -9,7 +9,6 @@
  *      76616c7565
  *     DATA=END
  */
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -21,6 +20,7 @@
 
 enum {
     LMDB_MAX_KEY_SIZE = 511,
+    LMDB_MAX_DEPTH = 32,
     /*
      * mdb_load fails when the map is full, and a map costs only addresses. So there is room for
      * pages that are mostly empty, and for the copies that each commit makes.
@@ -42,6 +42,7 @@ typedef struct mdb_reader {
     buffer key;
     buffer previous_key;
     buffer value;
+    bool has_noted; /* that named databases are missing */
 } mdb_reader;
 
 static bool refuse(const mdb_reader *reader, const char *cause)
@@ -108,22 +109,12 @@ static bool read_header(mdb_reader *reader, tags_bytes line)
 
 /*
  * Every mdb_dump -p writes an unprintable byte as \XX. Some double a backslash, and others, such
- * as 0.9.24, leave it as it is. Nothing in a dump tells which, so other backslashes are refused.
+ * as 0.9.24, leave it as it is, so that C:\data reads as if it held the byte 0xda. Nothing in a
+ * dump tells which, so every backslash is refused.
  */
 static bool decode_printable(buffer *bytes, tags_bytes text)
 {
-    const char *next = text.data;
-    const char *end = next + text.size;
-    const char *backslash;
-    while ((backslash = memchr(next, '\\', (size_t)(end - next))) != NULL) {
-        if (!buffer_append(bytes, next, (size_t)(backslash - next)) || end - backslash < 3 ||
-            !hex_decode(bytes, (tags_bytes){backslash + 1, 2}) ||
-            isprint((uint8_t)bytes->data[bytes->size - 1])) {
-            return false;
-        }
-        next = backslash + 3;
-    }
-    return buffer_append(bytes, next, (size_t)(end - next));
+    return memchr(text.data, '\\', text.size) == NULL && buffer_append(bytes, text.data, text.size);
 }
 
 static bool decode_item(mdb_reader *reader, tags_bytes line, buffer *bytes)
@@ -181,6 +172,36 @@ static bool read_value(mdb_reader *reader)
     return decode_item(reader, line, &reader->value);
 }
 
+/* LMDB keeps each named database as a pair of the unnamed one, with such a value. */
+static bool describes_database(tags_bytes value)
+{
+    struct {
+        uint32_t padding;
+        uint16_t flags, depth;
+        uint64_t branch_pages, leaf_pages, overflow_pages, entries, root;
+    } tree;
+    if (value.size != sizeof tree) {
+        return false;
+    }
+    memcpy(&tree, value.data, sizeof tree);
+    return tree.depth >= 1 && tree.depth <= LMDB_MAX_DEPTH && tree.leaf_pages >= 1 &&
+           (tree.depth == 1) == (tree.branch_pages == 0) && tree.leaf_pages <= tree.entries &&
+           tree.entries <= UINT64_C(1) << 48 && tree.root <= UINT64_C(1) << 48;
+}
+
+/* Only a note, since a user's own value could look the same. */
+static void note_missing_database(mdb_reader *reader)
+{
+    if (!reader->has_noted && reader->database.size == 0 &&
+        describes_database(buffer_bytes(&reader->value))) {
+        reader->has_noted = true;
+        input_report(&reader->from->in, reader->from->in.line_number,
+                     "note: '%s' looks like a named database, whose pairs are not in this dump; "
+                     "'mdb_dump -a' prints those of all such",
+                     excerpt_of(buffer_bytes(&reader->key)).text);
+    }
+}
+
 static bool read_data(mdb_reader *reader)
 {
     tags_bytes line;
@@ -196,6 +217,7 @@ static bool read_data(mdb_reader *reader)
                           buffer_bytes(&reader->value))) {
             return false;
         }
+        note_missing_database(reader);
     }
     return false;
 }
@@ -203,7 +225,11 @@ static bool read_data(mdb_reader *reader)
 static bool read_sections(mdb_reader *reader)
 {
     tags_bytes line;
-    input_result next = next_line(reader, &line) ? INPUT_LINE : INPUT_FAILED;
+    input_result next = importer_next_line(reader->from, &line);
+    if (next == INPUT_END) {
+        return report("%s: is empty; if 'mdb_dump -a' found no named database, leave out -a",
+                      reader->from->in.name);
+    }
     while (next == INPUT_LINE &&
            (text_trim(line).size == 0 || (read_header(reader, line) && read_data(reader)))) {
         next = importer_next_line(reader->from, &line);
