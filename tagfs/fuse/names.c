@@ -61,18 +61,6 @@ static void on_forget(fuse_req_t request, fuse_ino_t node, uint64_t count)
     on_forget_multi(request, 1, &(struct fuse_forget_data){node, count});
 }
 
-/* For a file that is new and empty. If it cannot have the bit, it is not made. */
-static int secure_or_remove(struct fs *fs, struct fs_name name, struct fs_file *file)
-{
-    fs_id orphan = 0;
-    int error = fs_set_secure(fs, file->id, true);
-    error = error != 0 ? error : fs_stat(fs, file->id, file);
-    if (error != 0 && fs_unlink(fs, name, &orphan) == 0) {
-        log_failure(fs_reclaim(fs, orphan));
-    }
-    return error;
-}
-
 static void make(fuse_req_t request, fuse_ino_t directory, const char *name,
                  struct fs_new_file new_file, const struct fuse_file_info *handle)
 {
@@ -80,10 +68,11 @@ static void make(fuse_req_t request, fuse_ino_t directory, const char *name,
     new_file.uid = fuse_req_ctx(request)->uid;
     new_file.gid = fuse_req_ctx(request)->gid;
     struct fs_name place = name_of(request, directory, name);
+    struct vacancies *vacancies = &volume_of(request)->vacancies;
+    new_file.secure = S_ISREG(new_file.mode) && vacancies_take(vacancies, place);
     int error = fs_make(fs_of(request), place, &new_file, &file);
-    if (error == 0 && S_ISREG(new_file.mode) &&
-        vacancies_take(&volume_of(request)->vacancies, place)) {
-        error = secure_or_remove(fs_of(request), place, &file);
+    if (error != 0 && new_file.secure) {
+        vacancies_add(vacancies, place); /* for the next attempt */
     }
     reply_entry(request, error, &file, handle);
 }

@@ -95,6 +95,7 @@ struct fs_new_file {
     gid_t gid;
     dev_t device;       /* of a special file */
     const char *target; /* of a symbolic link */
+    bool secure;        /* even if its directory is not */
 };
 
 enum fs_rename_mode {

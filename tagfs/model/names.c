@@ -61,7 +61,7 @@ static int make_in(struct txn *txn, struct fs_name name, const struct fs_new_fil
         inode.record.mode |= inode_is_directory(&inode) ? S_ISGID : 0;
     }
     TRY(inode_is_secure(txn, &directory, &secure));
-    TRY(inode_create(txn, secure, &inode));
+    TRY(inode_create(txn, secure || new_file->secure, &inode));
     return add_name(txn, &directory, name.text, &inode, file);
 }
 
