@@ -3,7 +3,8 @@
 #include "cli/passphrase.h"
 #include "cli/report.h"
 
-const command_option force_option = {"force", 0, NULL, "backup, salvage: replace an existing file"};
+const command_option force_option = {"force", 0, NULL,
+                                     "replace the file that has the new store's name"};
 
 bool copy_succeeded(const invocation *call, tags_status status)
 {
@@ -30,7 +31,7 @@ bool plan_backup(const invocation *call, backup_plan *plan)
            passphrase_ask_new(plan->path, "--passphrase-file", &plan->passphrase);
 }
 
-tags_status write_backup(tags_store *store, const backup_plan *plan)
+static tags_status write_backup(tags_store *store, const backup_plan *plan)
 {
     return plan->passphrase.data == NULL ? tags_backup(store, plan->path, plan->flags)
                                          : tags_backup_encrypted(store, plan->path, plan->flags,

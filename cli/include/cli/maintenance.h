@@ -33,7 +33,6 @@ typedef struct backup_plan {
 /* Reads --force, --encrypt, --passphrase-file and --keyring, and may prompt. False after a report.
  */
 bool plan_backup(const invocation *call, backup_plan *plan);
-tags_status write_backup(tags_store *store, const backup_plan *plan);
 
 /* Opens the store, or takes it on loan from a server. It reports nothing. */
 tags_status acquire_store(const invocation *call, bool read_only, tags_store **store);

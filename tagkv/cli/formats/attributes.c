@@ -91,7 +91,8 @@ const char *draft_add(draft *metadata, attribute which, tags_bytes text)
     return fault;
 }
 
-const char *draft_next(const draft *metadata, size_t *offset, attribute *which)
+/* Gives the texts one by one, from an `*offset` of 0. NULL after the last. */
+static const char *draft_next(const draft *metadata, size_t *offset, attribute *which)
 {
     if (*offset == metadata->texts.size) {
         return NULL;

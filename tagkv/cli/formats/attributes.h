@@ -49,9 +49,6 @@ const char *draft_add(draft *metadata, attribute which, tags_bytes text);
 /* Adds what `other` has for the attributes that `metadata` has not filled. Returns any fault. */
 const char *draft_fill_from(draft *metadata, const draft *other);
 
-/* Gives the texts one by one, from an `*offset` of 0. NULL after the last. */
-const char *draft_next(const draft *metadata, size_t *offset, attribute *which);
-
 /* `terms` has room for `term_count`. The result lasts until the draft changes. */
 tagkv_metadata draft_metadata(const draft *metadata, tagkv_term *terms);
 
