@@ -122,6 +122,40 @@ test_del_erases_a_range() {
     printed 'public1\npublic5\n'
 }
 
+test_an_option_with_two_values_is_refused_unless_it_can_use_both() {
+    run 0 put store a1 value --purpose ads --purpose billing
+    run 0 put store b1 value --ttl 1d --ttl 1d --wait 1 --wait 2
+    run 2 del store --prefix a --prefix b
+    said 'only one --prefix'
+    run 0 ns create store other
+    run 2 erase store --purpose ads --ns other --ns default
+    said 'only one --ns'
+    has_keys 2
+}
+
+test_options_are_written_in_full() {
+    run 0 put store key value --ns=default
+    run 2 del store --pre=k
+    said "unknown option '--pre'; for --prefix, write it in full"
+    run 2 erase store --purpose ads --all
+    said 'for --all-namespaces'
+    run 2 list store --sorted=no
+    said '--sorted takes no value'
+    has_keys 1
+}
+
+test_the_action_of_audit_goes_before_or_after_the_store() {
+    run 0 init verify --audit strict
+    run 0 put verify wren value
+    run 0 audit verify show --action write
+    grep -q wren out
+    mv verify store
+    run 0 audit show store --action write
+    grep -q wren out
+    run 0 audit verify store
+    grep -q sound out
+}
+
 test_usage() {
     for command in put get del list load dump stats init check compact backup salvage; do
         run 0 "$command" --help

@@ -74,6 +74,15 @@ static void build_grammar(const application *program, grammar *known)
     }
 }
 
+/* getopt_long takes any abbreviation, which the next new option would break or give a new sense. */
+static bool check_spelling(const command_option *option, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    return length == strlen("--") + strlen(option->name) ||
+           report("unknown option '%.*s'; for --%s, write it in full", (int)length, word,
+                  option->name);
+}
+
 static bool take_option(command_line *line, const grammar *known, int code, const char *word)
 {
     invocation *call = &line->call;
@@ -86,6 +95,12 @@ static bool take_option(command_line *line, const grammar *known, int code, cons
     }
     for (size_t i = 0; i < known->count; i++) {
         const command_option *option = known->options[i];
+        if (code == '?' && optopt == known->names[i].val) {
+            return check_spelling(option, word) && report("--%s takes no value", option->name);
+        }
+        if (code == known->names[i].val && !check_spelling(option, word)) {
+            return false;
+        }
         if (code == known->names[i].val || code == option->letter) {
             call->options[call->option_count++] =
                 (given_option){option, option->value != NULL ? optarg : ""};
@@ -138,15 +153,26 @@ const command_option *option_named(const application *program, const command *ch
     return NULL;
 }
 
-static bool bind_arguments(command_line *line, const command *chosen)
+static bool is_among(const char *word, const char *const *words)
 {
-    invocation *call = &line->call;
-    const application *program = call->application;
-    bool too_few = line->operand_count < 2 + chosen->least_arguments;
-    if (too_few || line->operand_count - 2 > chosen->most_arguments) {
-        return report("too %s arguments; usage: %s %s %s", too_few ? "few" : "many", program->name,
-                      chosen->name, chosen->synopsis);
+    while (words != NULL && *words != NULL && strcmp(word, *words) != 0) {
+        words++;
     }
+    return words != NULL && *words != NULL;
+}
+
+/* To let the last value win would have `del --prefix a --prefix b` succeed with half its work. */
+static bool check_repeat(const invocation *call, const given_option *given)
+{
+    const command_option *option = given->option;
+    return is_among(option->name, call->application->repeatable) ||
+           strcmp(given->value, option_value(call, option)) == 0 ||
+           report("this command takes only one --%s", option->name);
+}
+
+static bool check_options(const invocation *call, const command *chosen)
+{
+    const application *program = call->application;
     const command_option *allowed[MAX_OPTIONS];
     size_t count = list_options(program, chosen, allowed);
     for (size_t i = 0; i < call->option_count; i++) {
@@ -157,9 +183,34 @@ static bool bind_arguments(command_line *line, const command *chosen)
                           option->letter != 0 ? letter : "", option->name, chosen->name,
                           program->operand);
         }
+        /* A wrapper may supply those that every command has, and its caller override them. */
+        if (is_listed(option, chosen->options, MAX_COMMAND_OPTIONS) &&
+            !check_repeat(call, &call->options[i])) {
+            return false;
+        }
     }
-    call->store = line->operands[1];
-    call->arguments = line->operands + 2;
+    return true;
+}
+
+static bool bind_arguments(command_line *line, const command *chosen)
+{
+    invocation *call = &line->call;
+    bool too_few = line->operand_count < 2 + chosen->least_arguments;
+    if (too_few || line->operand_count - 2 > chosen->most_arguments) {
+        return report("too %s arguments; usage: %s %s %s", too_few ? "few" : "many",
+                      call->application->name, chosen->name, chosen->synopsis);
+    }
+    if (!check_options(call, chosen)) {
+        return false;
+    }
+    char **operands = line->operands;
+    if (is_among(operands[1], chosen->actions) && !is_among(operands[2], chosen->actions)) {
+        char *action = operands[1];
+        operands[1] = operands[2];
+        operands[2] = action;
+    }
+    call->store = operands[1];
+    call->arguments = operands + 2;
     call->argument_count = line->operand_count - 2;
     call->keyring = option_value(call, &keyring_option);
     const char *file = option_value(call, &passphrase_option);

@@ -35,6 +35,7 @@ static const application program = {
     .operand = "a path",
     .exit_statuses = "0 for success; 1 for damage that check or salvage met; 2 for an error.",
     .commands = commands,
+    .repeatable = (const char *const[]){"options", NULL},
     .init = format,
     .check = fs_check,
     .mend = fs_mend,
@@ -56,6 +57,11 @@ int main(int argc, char **argv)
 {
     if (argc < 2 || names_a_command(argv[1])) {
         return application_run(&program, argc, argv);
+    }
+    if (strcmp(argv[1], "umount") == 0 || strcmp(argv[1], "unmount") == 0) {
+        program_name = program.name;
+        report("to unmount, run 'umount MOUNTPOINT' or 'fusermount3 -u MOUNTPOINT'");
+        return EXIT_ERROR;
     }
     char **words = calloc((size_t)argc + 2, sizeof *words);
     if (words == NULL) {

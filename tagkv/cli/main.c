@@ -155,14 +155,20 @@ int main(int argc, char **argv)
         &compact,        &salvage_command,
         &rekey_command,  NULL,
     };
+    /* A command that can use only one of these says so itself. */
+    static const char *const repeatable[] = {
+        "subject", "purpose", "objection", "origin", "recipient", "decision", "region",
+        "set",     "add",     "remove",    "clear",  "action",    "listen",   NULL};
     static const application program = {
         .name = TAGKV_APPLICATION,
         .summary = "A key-value store in one file, which erases what it deletes.",
         .operand = "a key or a value",
         .exit_statuses =
-            "0 for success; 1 for a missing key, a condition of put that does not\n"
-            "hold, or damage that check, salvage or audit met; 2 for an error or a refusal.",
+            "0 for success; 1 for a missing key, grant or the like, a condition of put\n"
+            "that does not hold, or damage that check, salvage or audit met; 2 for an error or\n"
+            "a refusal.",
         .commands = commands,
+        .repeatable = repeatable,
         .forward = forward_command,
         .check = tagkv_check_graph,
         .mend = tagkv_mend_graph,

@@ -115,7 +115,7 @@ const command ns_command = {
     .least_arguments = 1,
     .most_arguments = 2,
     .synopsis = "ACTION STORE [NAME]",
-    .summary = "create, list, set or destroy namespaces",
+    .summary = "manage namespaces, with their quotas and rules",
     .details =
         "  create STORE NAME   adds a namespace, and creates STORE if needed\n"
         "  list STORE          prints each with its usage and quotas, sorted by name\n"

@@ -52,7 +52,8 @@ typedef struct command {
     const char *summary;
     const char *details;
     const command_option *options[MAX_COMMAND_OPTIONS];
-    bool is_local; /* it cannot work through a server that holds the store */
+    const char *const *actions; /* if one follows STORE, it may precede it too; ends with NULL */
+    bool is_local;              /* it cannot work through a server that holds the store */
 } command;
 
 typedef struct stats_row {
@@ -66,6 +67,7 @@ typedef struct application {
     const char *operand;            /* what may start with '-', as in "a key or a value" */
     const char *exit_statuses;      /* for the help */
     const command *const *commands; /* ends with NULL */
+    const char *const *repeatable;  /* the options that may have several values; ends with NULL */
 
     /* Runs a command in a server instead, if it returns true. May be NULL. */
     bool (*forward)(const command *chosen, const invocation *call, exit_code *code);

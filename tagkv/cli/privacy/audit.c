@@ -241,5 +241,8 @@ const command audit_command = {
         "  show    prints the events, oldest first. Whose data did clerk read last week?\n"
         "            tagkv audit STORE show --principal clerk --since 7d --summary\n"
         "  verify  exits with 1 if the log was edited, reordered or cut short. It prints\n"
-        "          an anchor: keep that elsewhere, and a later --anchor notices a rollback.\n",
-    .options = {SHOW_OPTIONS, &anchor_option, &json_option, &unaudited_option}};
+        "          an anchor: keep that elsewhere, and a later --anchor notices a rollback.\n"
+        "\n"
+        "As in 'tagkv ns', the action may also come before STORE.\n",
+    .options = {SHOW_OPTIONS, &anchor_option, &json_option, &unaudited_option},
+    .actions = (const char *const[]){"show", "verify", NULL}};
