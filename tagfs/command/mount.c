@@ -22,6 +22,16 @@ static void tidy(struct fs *fs)
     }
 }
 
+static void warn_of_spared_keys(tags_store *store)
+{
+    tags_stats stats;
+    if (tags_get_stats(store, &stats) == TAGS_OK && stats.keyring_owner != NULL) {
+        report("note: the keyring belongs to %s, so what is erased in this copy stays readable "
+               "in backups",
+               stats.keyring_owner);
+    }
+}
+
 static bool serve_store(struct mount_options *options, tags_store *store)
 {
     struct service service = {.store = store,
@@ -33,6 +43,7 @@ static bool serve_store(struct mount_options *options, tags_store *store)
     if (fs_attach(store, options->fs, &service.fs) != 0) {
         return report("cannot mount %s: %s", options->store, fs_message());
     }
+    warn_of_spared_keys(store);
     tidy(service.fs);
     bool served = service.stop_fd >= 0 && serve(&service);
     tidy(service.fs); /* the kernel need not say that it has closed them */

@@ -3,7 +3,9 @@
 #include "cli/report.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -159,6 +161,13 @@ static bool make_absolute(const char *path, char **absolute)
     return *absolute != NULL || report("%s: %s", path, strerror(errno));
 }
 
+static bool is_fuse_root(const char *path, const struct statfs *space)
+{
+    struct statx place;
+    return space->f_type == FUSE_SUPER_MAGIC && statx(AT_FDCWD, path, 0, 0, &place) == 0 &&
+           (place.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
 /* The library makes scratch files beside the store, which must not be requests to ourselves. */
 static bool check_mountpoint(const struct mount_options *options)
 {
@@ -169,6 +178,14 @@ static bool check_mountpoint(const struct mount_options *options)
     if (error == ENOTCONN) {
         return report("the daemon of an earlier mount on %s has died; unmount that first",
                       options->mountpoint);
+    }
+    /* `tagfs status home` must not hide the mounted files under a new store named "status". */
+    if (found && access(options->store, F_OK) != 0 &&
+        (error == ENOTDIR || is_fuse_root(options->mountpoint, &space))) {
+        return report("cannot mount a new store %s on %s, which is %s; if you meant a command, "
+                      "'tagfs --help' lists them",
+                      options->store, options->mountpoint,
+                      error == ENOTDIR ? "not a directory" : "already mounted");
     }
     if (error != 0) {
         return report("cannot mount on %s: %s", options->mountpoint, strerror(error));

@@ -42,6 +42,9 @@ test_an_erased_file_is_gone_from_an_old_copy() {
         equal "$(<mount/kept)" kept
         stop
     done
+    tagfs copy mount "${unlock[@]}" --keyring store.keys 2>said
+    umount mount
+    grep -q 'the keyring belongs to .*store' said
 }
 
 test_a_plain_store_is_not_mounted_as_if_it_were_encrypted() {

@@ -233,6 +233,18 @@ test_a_mistaken_command_makes_no_store() {
     refused 'nowhere' tagfs nowhere/store mount
 }
 
+test_an_unknown_command_does_not_become_a_store_that_hides_the_mount() {
+    refused 'fusermount3 -u' tagfs unmount mount
+    start
+    refused 'already mounted' tagfs status mount
+    refused 'if you meant a command' tagfs chek store
+    [[ ! -e unmount && ! -e status && ! -e chek ]] || fail "a store was made"
+    mkdir mount/inner
+    tagfs inner mount/inner
+    umount mount/inner
+    tagfs check inner >/dev/null # waits for its daemon
+}
+
 test_the_wrong_kind_of_store_is_named_and_left_alone() {
     tagkv put pairs key value
     refused 'key-value|tagkv' tagfs pairs mount
