@@ -61,4 +61,9 @@ test_the_programs_include_only_the_public_headers_of_libtags() {
     none found "these reach inside libtags"
 }
 
+test_the_file_system_model_knows_nothing_of_fuse_or_commands() {
+    (cd "$project" && includes tagfs/model) | awk '$2 ~ /fuse|command|cli\//' >found
+    none found "these include a header from above"
+}
+
 run_tests "$@"
