@@ -1,8 +1,7 @@
 /* A workload of tagkv's ordered index: keys that come and go in runs, with cursors in between. */
 #include "ledger.h"
+#include "owner.h"
 #include "threads.h"
-
-#include "database.h" /* the simulator checks the store behind the handle */
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -19,8 +18,6 @@ struct key {
     uint8_t place[MARKER_BYTES];
     uint8_t marker[MARKER_BYTES];
 };
-
-static tagkv *db;
 
 static tags_bytes spell(size_t place, secret marker, struct key *key)
 {
@@ -67,7 +64,7 @@ static tags_status digest_snapshot(uint64_t *digest)
 {
     struct state state = {0};
     tagkv_txn txn;
-    MUST(tagkv_begin_read(db, &txn));
+    MUST(tagkv_begin_read(the_owner, &txn));
     tags_status status = read_in_order(&txn, &state);
     tagkv_abort(&txn);
     *digest = digest_state(&state);
@@ -111,7 +108,7 @@ static void transact(void)
     size_t first = random_below(PLACES - length);
     tagkv_txn txn;
     threads_set_activity("edit");
-    bool going = WORKED(tagkv_begin(db, &txn)) &&
+    bool going = WORKED(tagkv_begin(the_owner, &txn)) &&
                  (one_in(5) ? delete_run : edit_run)(&txn, &state, first, first + length);
     if (!going || one_in(10)) {
         threads_set_activity("abort");
@@ -133,7 +130,7 @@ static void work(tags_store *store, size_t steps)
             ledger_sync(store, false);
         } else if (choice == 1) {
             threads_set_activity("dropping of an index");
-            (void)WORKED(tagkv_drop_order(db));
+            (void)WORKED(tagkv_drop_order(the_owner));
         } else if (choice < 6) {
             threads_set_activity("ordered scan");
             if (WORKED(digest_snapshot(&digest)) && digest != digest_state(ledger_state())) {
@@ -143,19 +140,6 @@ static void work(tags_store *store, size_t steps)
             transact();
         }
     }
-}
-
-static tags_status open_db(const char *path, const tags_options *options, tags_store **store)
-{
-    TRY(tagkv_open(path, options, &db));
-    *store = db->store;
-    return TAGS_OK;
-}
-
-static tags_status close_db(tags_store *store)
-{
-    (void)store;
-    return tagkv_close(db);
 }
 
 static uint64_t digest_store(tags_store *store)
@@ -172,8 +156,8 @@ static const char *const goals[] = {"crashes during commit of an index",
 const struct workload order_workload = {
     .name = "order",
     .state_size = sizeof(struct state),
-    .open = open_db,
-    .close = close_db,
+    .open = owner_open,
+    .close = owner_close,
     .work = work,
     .digest_store = digest_store,
     .digest_state = digest_state,

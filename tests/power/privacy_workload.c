@@ -2,17 +2,15 @@
 #include "cache.h"
 #include "calls.h"
 #include "ledger.h"
+#include "owner.h"
 #include "privacy_model.h"
 #include "tally.h"
 #include "threads.h"
-
-#include "database.h" /* the simulator checks the store behind the handle */
 
 #define ENCRYPTED "openings of an encrypted store"
 #define LARGEST_VALUE (6 * KIB)
 #define LONGEST_LIFE_MS 1500
 
-static tagkv *owner;
 static uint64_t last_expiry_ms;
 
 /* ---- Records ---- */
@@ -101,7 +99,7 @@ static void run_batch(struct people *state)
     tagkv_txn txn;
     secret first = ledger_next_secret();
     threads_set_activity("edit");
-    bool going = WORKED(tagkv_begin(owner, &txn));
+    bool going = WORKED(tagkv_begin(the_owner, &txn));
     for (size_t edits = random_between(1, 5); edits > 0 && going; edits--) {
         size_t number = random_below(PEOPLE);
         bool expiring = one_in(5);
@@ -156,7 +154,7 @@ static void erase(struct people *state, size_t number)
     state->erasing = true;
     threads_set_activity("erasure");
     const struct commit *commit = ledger_propose(state);
-    tags_status status = tagkv_erase(owner, &query, &(tagkv_receipt){0});
+    tags_status status = tagkv_erase(the_owner, &query, &(tagkv_receipt){0});
     ledger_conclude_synced(commit, status, true);
     if (status == TAGS_OK) {
         state->receipts++;
@@ -193,7 +191,7 @@ static void set_audit(struct people *state)
     state->seen.audit = policy.audit;
     threads_set_activity("change of policy");
     const struct commit *commit = ledger_propose(state);
-    ledger_conclude(commit, tagkv_set_policy(owner, &policy));
+    ledger_conclude(commit, tagkv_set_policy(the_owner, &policy));
 }
 
 /* The event must be durable when the value is given, or in a batched log a second later. */
@@ -208,7 +206,7 @@ static void read_audited(struct people *state, size_t number)
     struct word key;
     state->seen.reads++;
     threads_set_activity("audited read");
-    MUST(tagkv_begin_read(owner, &txn));
+    MUST(tagkv_begin_read(the_owner, &txn));
     MUST(tagkv_txn_set_purpose(&txn, COUNTED_PURPOSE));
     const struct commit *commit = ledger_propose(state);
     tags_status status =
@@ -259,32 +257,20 @@ static tags_status open_owner(const char *path, const tags_options *given, tags_
     if (options.read_only && newest->receipts > 0) {
         check_receipts(newest->receipts);
     }
-    TRY(options.read_only && !newest->erasing ? tagkv_open_unaudited(path, &options, &owner)
-                                              : tagkv_open(path, &options, &owner));
-    *store = owner->store;
+    TRY(options.read_only && !newest->erasing ? tagkv_open_unaudited(path, &options, &the_owner)
+                                              : tagkv_open(path, &options, &the_owner));
+    *store = the_owner->store;
     return TAGS_OK;
-}
-
-static tags_status sync_owner(tags_store *store)
-{
-    (void)store;
-    return tagkv_sync(owner);
-}
-
-static tags_status close_owner(tags_store *store)
-{
-    (void)store;
-    return tagkv_close(owner);
 }
 
 static uint64_t digest_store(tags_store *store)
 {
     MUST(tagkv_check_graph(store, NULL, NULL));
     struct people state;
-    if (privacy_read_store(owner, &state)) {
+    if (privacy_read_store(the_owner, &state)) {
         return privacy_digest_state(&state);
     }
-    if (owner->shared->read_only) {
+    if (the_owner->shared->read_only) {
         trial_fail("a reader that logs nothing is refused: %s", tags_message());
     }
     return ledger_promises()->newest->digest; /* which a reader has found just before */
@@ -299,8 +285,8 @@ const struct workload privacy_workload = {
     .name = "privacy",
     .state_size = sizeof(struct people),
     .open = open_owner,
-    .sync = sync_owner,
-    .close = close_owner,
+    .sync = owner_sync,
+    .close = owner_close,
     .work = work,
     .digest_store = digest_store,
     .digest_state = privacy_digest_state,

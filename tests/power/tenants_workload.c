@@ -1,13 +1,10 @@
 /* A workload of tagkv: batches that span namespaces, and namespaces that come and go. */
 #include "ledger.h"
+#include "owner.h"
 #include "tenants_model.h"
 #include "threads.h"
 
-#include "database.h" /* the simulator checks the store behind the handle */
-
 #define LARGEST_VALUE (12 * KIB)
-
-static tagkv *owner;
 
 static bool exists(const struct tenants *state, size_t number)
 {
@@ -53,7 +50,7 @@ static bool edit_tenant(tagkv_txn *txn, struct tenants *state, size_t number)
     struct tenant *tenant = &state->all[number];
     struct word name;
     tagkv_txn joined;
-    tagkv *ns = tenants_handle(owner, tenants_name(state, number, &name), number);
+    tagkv *ns = tenants_handle(the_owner, tenants_name(state, number, &name), number);
     MUST(tagkv_txn_join(txn, ns, &joined));
     if (number != 0 && tenant->filler == 0 && one_in(12)) {
         return add_filler(&joined, tenant);
@@ -67,7 +64,7 @@ static void run_batch(struct tenants *state)
     tagkv_txn txn;
     secret first = ledger_next_secret();
     threads_set_activity("edit");
-    bool going = WORKED(tagkv_begin(owner, &txn));
+    bool going = WORKED(tagkv_begin(the_owner, &txn));
     for (size_t edits = random_between(2, 8); edits > 0 && going; edits--) {
         size_t number = random_below(TENANTS);
         going = edit_tenant(&txn, state, exists(state, number) ? number : 0);
@@ -97,8 +94,8 @@ static void create_or_set(struct tenants *state, size_t number)
     tags_bytes name = tenants_name(state, number, &buffer);
     threads_set_activity("namespace's settings");
     const struct commit *commit = ledger_propose(state);
-    ledger_conclude(commit, is_new ? tagkv_create_namespace(owner, name, &settings)
-                                   : tagkv_set_namespace(owner, name, &settings));
+    ledger_conclude(commit, is_new ? tagkv_create_namespace(the_owner, name, &settings)
+                                   : tagkv_set_namespace(the_owner, name, &settings));
 }
 
 static void destroy(struct tenants *state, size_t number)
@@ -108,7 +105,7 @@ static void destroy(struct tenants *state, size_t number)
     state->all[number] = (struct tenant){0};
     threads_set_activity("destruction");
     const struct commit *commit = ledger_propose(state);
-    tags_status status = tagkv_destroy_namespace(owner, name);
+    tags_status status = tagkv_destroy_namespace(the_owner, name);
     if (status == TAGS_FULL) {
         trial_fail("a full disk stopped a destruction: %s", tags_message());
     }
@@ -138,32 +135,18 @@ static void work(tags_store *store, size_t steps)
 
 /* ---- The store ---- */
 
-static tags_status open_owner(const char *path, const tags_options *options, tags_store **store)
-{
-    TRY(tagkv_open(path, options, &owner));
-    *store = owner->store;
-    return TAGS_OK;
-}
-
-static tags_status sync_owner(tags_store *store)
-{
-    (void)store;
-    return tagkv_sync(owner);
-}
-
 static tags_status close_owner(tags_store *store)
 {
-    (void)store;
     for (size_t number = 0; number < TENANTS; number++) {
         tenants_close_handle(number);
     }
-    return tagkv_close(owner);
+    return owner_close(store);
 }
 
 static uint64_t digest_store(tags_store *store)
 {
     MUST(tagkv_check_graph(store, NULL, NULL));
-    return tenants_digest_store(owner);
+    return tenants_digest_store(the_owner);
 }
 
 static const char *const goals[] = {"crashes during destruction", "crashes during spanning commit",
@@ -172,8 +155,8 @@ static const char *const goals[] = {"crashes during destruction", "crashes durin
 const struct workload tenants_workload = {
     .name = "tenants",
     .state_size = sizeof(struct tenants),
-    .open = open_owner,
-    .sync = sync_owner,
+    .open = owner_open,
+    .sync = owner_sync,
     .close = close_owner,
     .work = work,
     .digest_store = digest_store,
