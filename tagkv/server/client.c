@@ -323,16 +323,21 @@ void client_settle(client *peer)
 
 /* ---- All clients ---- */
 
+bool clients_hold_too_much(const server *host)
+{
+    return host->buffered_bytes + atomic_load(&host->job_replies.spent) > host->limits.buffer_bytes;
+}
+
 void clients_shed(server *host)
 {
-    while (host->buffered_bytes > host->limits.buffer_bytes) {
+    while (clients_hold_too_much(host)) {
         client *largest = NULL;
         for (client *peer = TAILQ_FIRST(&host->clients); peer; peer = TAILQ_NEXT(peer, among_all)) {
             if (largest == NULL || peer->counted_bytes > largest->counted_bytes) {
                 largest = peer;
             }
         }
-        if (largest == NULL) {
+        if (largest == NULL || largest->counted_bytes == 0) {
             return;
         }
         /* One that has a job is freed only after that, so its bytes go now. */

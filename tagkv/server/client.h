@@ -95,6 +95,9 @@ void client_count_bytes(client *peer);
 /* Ends its turn, once that is committed: sends the replies, and waits for more or frees it. */
 void client_settle(client *peer);
 
+/* Whether their buffers and the replies that their jobs are building are over the limit. */
+bool clients_hold_too_much(const server *host);
+
 /* Closes the clients that hold the most, while all together hold too much. */
 void clients_shed(server *host);
 

@@ -46,6 +46,9 @@ static void *work(void *context)
     job *task = context;
     int bell = task->pool->bell;
     task->status = call_run(&task->asked, task->asked.verb->run);
+    if (task->status != TAGS_OK) {
+        reply_refund(&task->out); /* at once, so that the others may yet fit */
+    }
     task->is_done = true;
     eventfd_write(bell, 1);
     return NULL;
@@ -78,6 +81,7 @@ static void discard(job *task)
     request_free(&task->copy);
     spool_free(&task->wire);
     spool_free(&task->out.bytes);
+    reply_refund(&task->out);
     free(task);
 }
 
@@ -97,6 +101,7 @@ static void finish(job *task)
 {
     client *peer = task->peer;
     hand_over(&task->out.bytes, peer);
+    client_count_bytes(peer);
     peer->has_job = false;
     if (task->status == TAGS_OK && task->asked.then != NULL) {
         task->asked.peer = peer;
@@ -184,6 +189,7 @@ static tags_status enqueue(call *asked, tags_bytes wire)
     task->peer = asked->peer;
     task->peer->has_job = true;
     task->out.is_resp3 = asked->out->is_resp3;
+    task->out.budget = &asked->host->job_replies;
     task->asked = *asked;
     task->asked.arguments = task->copy.arguments;
     task->asked.out = &task->out;
@@ -211,6 +217,8 @@ job_pool *job_pool_create(server *host)
     if (pool == NULL) {
         return NULL;
     }
+    /* They cannot be shed, and so must leave room for the clients that can. */
+    host->job_replies.most = host->limits.buffer_bytes / 2;
     TAILQ_INIT(&pool->waiting);
     TAILQ_INIT(&pool->running);
     pool->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

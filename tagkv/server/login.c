@@ -96,8 +96,7 @@ tags_status login_with_secret(const server *host, const char *principal, tags_by
     return status == TAGS_OK ? enter_home(host, principal, secret, made) : status;
 }
 
-/* Programs written for Redis expect the databases 1 to 15 to be there. */
-static bool is_numbered_database(tags_bytes name)
+bool is_numbered_database(tags_bytes name)
 {
     const char *digits = name.data;
     return (name.size == 1 && digits[0] >= '1' && digits[0] <= '9') ||

@@ -35,6 +35,9 @@ tags_status login_confirm(const server *host, const login *user);
 /* `name` is a namespace's, or "0" for their own. TAGS_NOT_FOUND if they cannot see it. */
 tags_status login_select(const server *host, const login *current, tags_bytes name, login **made);
 
+/* 1 to 15, which programs written for Redis expect to be there. */
+bool is_numbered_database(tags_bytes name);
+
 /* Whether anyone could log in. */
 tags_status login_is_possible(const server *host, bool *possible);
 

@@ -14,6 +14,7 @@
 #include <tags/privacy.h>
 
 #include "cli/command.h"
+#include "protocol/reply.h"
 #include "socket_address.h"
 
 enum {
@@ -42,7 +43,9 @@ typedef struct server {
     uint64_t started_us;
 
     atomic_bool is_stopping;
-    atomic_bool is_held_up; /* clients are waiting for another thread's transaction to end */
+    atomic_bool is_held_up;       /* clients are waiting for another thread's transaction to end */
+    atomic_uint erasures_held_up; /* how many have found a snapshot in their way */
+    reply_budget job_replies;     /* part of limits.buffer_bytes */
 
     /* The rest belongs to the event loop. */
     struct event_base *events;

@@ -203,7 +203,7 @@ static bool run_request(turn *now, call *asked)
     if (now->next.count == 0) {
         /* An empty line asks nothing. */
     } else if (!verb_resolve(asked, &now->next)) {
-        peer->at.multi.is_refused = was_queueing;
+        multi_note_refusal(asked);
     } else if (!run_verb(now, asked)) {
         return false;
     }
@@ -310,7 +310,7 @@ static size_t serve_all(turn *now, size_t count)
             }
         }
         peer = TAILQ_NEXT(peer, among_ready);
-    } while (++served < count && !is_over && host->buffered_bytes <= host->limits.buffer_bytes);
+    } while (++served < count && !is_over && !clients_hold_too_much(host));
     return served;
 }
 

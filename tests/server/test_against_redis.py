@@ -178,6 +178,17 @@ class AgainstRedis(ServerTest):
             theirs.socket.sendall(line)
             self.assertEqual(ours.read(), theirs.read(), line)
 
+    def test_odd_cursors_and_a_wrong_exec_get_the_same_replies(self):
+        cursors = [-1, "+0", "00", "", " 0", "0 ", "-0", "-", "0x1", 2**64 - 1, 2**64]
+        pair = self.pair()
+        self.compare(pair, [["SCAN", cursor] for cursor in cursors], "cursors")
+        wrong = ["EXEC", "x"]
+        self.compare(pair, [wrong, ["MULTI"], ["SET", "k", 1], wrong, ["GET", "k"], ["EXEC"]], "")
+
+    def test_settings_are_found_in_any_letter_case(self):
+        patterns = [["DataBases"], ["DATAB*"], ["Save", "save"], ["sav?", "SAVE"], [""]]
+        self.compare(self.pair(), [["CONFIG", "GET", *words] for words in patterns], "settings")
+
     def test_each_command_has_the_arity_and_the_keys_that_it_has_in_redis(self):
         ours, theirs = self.pair()
         shared = [row for row in ours("COMMAND") if not row[0].startswith(b"tags.")]

@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 from subprocess import PIPE
 
-from support import PATIENCE, TAGKV, ServerTest, wait_until
+from support import PATIENCE, TAGKV, Error, ServerTest, wait_until
 
 
 def pairs(count, prefix="key"):
@@ -146,6 +146,25 @@ class Commands(ServerTest):
         self.assertEqual(loader.wait(PATIENCE), 2)
         self.assertIn(b"gave up waiting", loader.stderr.read())
         wait_until(lambda: b"x" * 4096 not in Path("store").read_bytes(), "the snapshot has ended")
+        dumper.communicate()
+        self.assertEqual(dumper.returncode, 2)
+
+    def test_a_dump_that_is_read_slowly_gives_way_to_an_erasure(self):
+        self.serve("--max-stall", "1")
+        client = self.connect()
+        client("TAGS.SET", "large", "x" * (40 << 20), "SUBJECT", "ann")
+        dumper = self.start(TAGKV, "dump", "store", stdout=PIPE, stderr=PIPE, bufsize=0)
+        dumper.stdout.read(1)
+
+        def is_erased():
+            reply = client.read() if not client.is_silent() else None
+            if isinstance(reply, Error):
+                client.send("TAGS.ERASE", "SUBJECT", "ann")
+            dumper.stdout.read(1 << 16)
+            return isinstance(reply, bytes)
+
+        client.send("TAGS.ERASE", "SUBJECT", "ann")
+        wait_until(is_erased, "there is a receipt")
         dumper.communicate()
         self.assertEqual(dumper.returncode, 2)
 

@@ -143,6 +143,21 @@ class Limits(ServerTest):
         modest.socket.sendall(b"i\r\n")
         self.assertEqual(modest.read(), b"hi")
 
+    def test_the_replies_that_long_commands_are_building_share_half_of_the_buffers(self):
+        self.serve("--max-request", "1M", "--max-buffers", "4M")
+        clients = [self.connect() for _ in range(4)]
+        for number in range(15):  # so that each reply is just under a quarter
+            clients[0]("SET", f"{number}" + "a" * 65000 + "b", 1)
+        for client in clients:
+            client.send("KEYS", "*" + "a" * 100 + "b")
+        replies = [client.read() for client in clients]
+        refused = [reply for reply in replies if isinstance(reply, Error)]
+        self.assertTrue(refused)
+        for reply in refused:
+            self.assert_error(reply, "no room for this reply")
+        for client in clients:
+            self.assertEqual(len(client("KEYS", "*")), 15)
+
     def test_strangers_have_small_limits_a_brake_and_the_worst_seats(self):
         secret = self.make_tenant("shop")
         port = self.serve("--listen", "127.0.0.1:0", "--max-clients", 3).port

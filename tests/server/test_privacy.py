@@ -112,10 +112,22 @@ class Tenants(ServerTest):
         )
         self.assertEqual(json.loads(self.owner("TAGS.VERIFY"))["chain"], "sound")
 
-    def test_the_owners_flushall_empties_every_namespace(self):
-        self.owner("SET", "k", 1)
-        self.assertEqual(self.owner("FLUSHALL"), "OK")
-        self.assertEqual([self.owner("DBSIZE"), self.clinic("DBSIZE")], [0, 0])
+    def test_the_owners_flushall_is_refused_while_a_tenant_has_keys(self):
+        self.owner.pipeline([("SET", "k", 1), ("SELECT", 3), ("SET", "k", 1)])
+        self.assert_error(self.owner("FLUSHALL"), "'clinic' has keys.*nothing was flushed")
+        self.assertEqual([self.owner("DBSIZE"), self.clinic("DBSIZE")], [1, 1])
+        self.assertEqual(self.owner.pipeline([("SELECT", "clinic"), ("FLUSHALL",)]), ["OK"] * 2)
+        for name in (0, 3, "clinic"):
+            self.assertEqual(self.owner.pipeline([("SELECT", name), ("DBSIZE",)]), ["OK", 0])
+
+    def test_a_flush_that_would_leave_some_keys_is_refused(self):
+        self.tagkv("grant", "store", "shop", "read,write", "--ns", "clinic", "--purpose", "ads")
+        self.shop.pipeline([("SELECT", "clinic"), ("TAGS.PURPOSE", "ads")])
+        self.assertEqual(self.shop("TAGS.SET", "offer", 1, "PURPOSE", "ads"), "OK")
+        self.assert_error(self.shop("FLUSHDB"), "^NOPERM")
+        flushed, got = self.shop.pipeline([("MULTI",), ("FLUSHDB",), ("GET", "offer"), ("EXEC",)])[3]
+        self.assert_error(flushed, "^NOPERM")
+        self.assertEqual([got, self.clinic("DBSIZE")], [b"1", 2])
 
 
 class Subjects(ServerTest):

@@ -133,6 +133,9 @@ static exit_code run_there(remote *far, const command_line *line)
         report("cannot write to standard output");
         code = EXIT_ERROR;
     }
+    if (far->user.failure == TAGS_PENDING && strcmp(line->chosen->name, "erase") == 0) {
+        atomic_fetch_add(&far->host->erasures_held_up, 1);
+    }
     console_borrow(NULL);
     if (is_shared) {
         leave_shared_directory();

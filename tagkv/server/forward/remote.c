@@ -20,9 +20,21 @@ static bool is_out_of_patience(const remote *far, uint64_t this_wait_ms)
     const loan *lent = &far->user.lent;
     uint32_t stall_ms = far->host->limits.stall_ms;
     return (far->host->is_stopping && this_wait_ms > STOPPING_MS) ||
-           (lent->holders > 0 && this_wait_ms > stall_ms) ||
+           (lent->holders > 0 && (this_wait_ms > stall_ms || far->delay_us / 1000 > stall_ms)) ||
            (lent->is_writing &&
             (lent->obstructing_us / 1000 > HOLD_UP_MS || lent->idle_us / 1000 > stall_ms));
+}
+
+/* A user who reads a page now and then never stalls, and could keep a snapshot open for good. */
+static void count_delay(remote *far, uint64_t idle_us)
+{
+    unsigned erasures = atomic_load(&far->host->erasures_held_up);
+    if (far->user.lent.holders == 0) {
+        far->erasures_seen = erasures;
+        far->delay_us = 0;
+    } else if (erasures != far->erasures_seen) {
+        far->delay_us += idle_us;
+    }
 }
 
 /* A command that does not have the store open holds up nobody, and may wait for as long as it
@@ -39,6 +51,7 @@ static bool await(wire *link, short events)
             lent->idle_us += now_us - last_us;
             lent->obstructing_us += far->host->is_held_up ? now_us - last_us : 0;
         }
+        count_delay(far, ready == 0 ? now_us - last_us : 0);
         last_us = now_us;
         if (is_out_of_patience(far, (now_us - began_us) / 1000)) {
             return false;
@@ -145,6 +158,7 @@ bool remote_open(remote *far)
 {
     console *user = &far->user;
     far->link.await = await;
+    far->erasures_seen = atomic_load(&far->host->erasures_held_up);
     user->open = open_file;
     user->read = read_file;
     user->handle_signals = handle_signals;

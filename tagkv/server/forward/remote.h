@@ -14,6 +14,8 @@ typedef struct remote {
     server *host;
     int directory;
     spool passphrase;
+    unsigned erasures_seen; /* the host's count of those held up, before this could be the cause */
+    uint64_t delay_us;      /* for which the user has been idle while it may have been */
 } remote;
 
 /* Fetches the caller's descriptors. Close it even if this fails. */

@@ -6,8 +6,35 @@
 
 enum {
     HEADER_ROOM = 24, /* a type, a sign, 19 digits and CRLF */
-    ERROR_SIZE = 1024
+    ERROR_SIZE = 1024,
+    CHARGE_BYTES =
+        16 << 10 /* the first so many are free, so that a receipt or an error always fits */
 };
+
+static bool charge(replies *out, size_t total)
+{
+    size_t due = total / CHARGE_BYTES * CHARGE_BYTES;
+    if (due <= out->charged) {
+        return true;
+    }
+    size_t more = due - out->charged;
+    size_t spent = atomic_load(&out->budget->spent);
+    do {
+        if (spent + more > out->budget->most) {
+            return false;
+        }
+    } while (!atomic_compare_exchange_weak(&out->budget->spent, &spent, spent + more));
+    out->charged = due;
+    return true;
+}
+
+void reply_refund(replies *out)
+{
+    if (out->charged > 0) {
+        atomic_fetch_sub(&out->budget->spent, out->charged);
+        out->charged = 0;
+    }
+}
 
 /* Returns where `size` bytes may be written, or NULL. */
 static inline char *claim(replies *out, size_t size)
@@ -17,6 +44,10 @@ static inline char *claim(replies *out, size_t size)
     }
     if (spool_size(&out->bytes) + size > out->limit) {
         out->status = TAGS_LIMIT;
+        return NULL;
+    }
+    if (out->budget != NULL && !charge(out, spool_size(&out->bytes) + size)) {
+        out->status = TAGS_BUSY;
         return NULL;
     }
     if (!spool_reserve(&out->bytes, size)) {

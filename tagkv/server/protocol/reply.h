@@ -3,15 +3,25 @@
 #define TAGKV_SERVER_REPLY_H
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "protocol/spool.h"
 
+/* Bounds the replies that several threads are building. */
+typedef struct reply_budget {
+    atomic_size_t spent;
+    size_t most;
+} reply_budget;
+
 typedef struct replies {
     spool bytes;
     bool is_resp3;
-    size_t limit;       /* that `bytes` may not pass */
-    tags_status status; /* TAGS_LIMIT or TAGS_NO_MEMORY once something could not be added */
+    size_t limit;         /* that `bytes` may not pass */
+    tags_status status;   /* TAGS_LIMIT, TAGS_NO_MEMORY or, of the budget, TAGS_BUSY once something
+                             could not be added */
+    reply_budget *budget; /* or NULL */
+    size_t charged;       /* to that */
 } replies;
 
 /* Starts a reply of at most `most` bytes. Returns where it starts. */
@@ -21,6 +31,9 @@ static inline size_t reply_begin(replies *out, size_t most)
     out->status = TAGS_OK;
     return spool_size(&out->bytes);
 }
+
+/* Gives back all that has been charged to the budget. */
+void reply_refund(replies *out);
 
 /* Takes back all from `start` on, and any failure. */
 void reply_retract(replies *out, size_t start);

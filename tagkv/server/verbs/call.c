@@ -33,7 +33,10 @@ tags_status refuse_integer(call *asked)
 
 tags_status refuse_arity(call *asked)
 {
-    return refuse(asked, "ERR wrong number of arguments for '%s' command", asked->verb->name);
+    return refuse(asked, "%s wrong number of arguments for '%s' command",
+                  asked->verb->kind == VERB_EXEC ? "EXECABORT Transaction discarded because of:"
+                                                 : "ERR",
+                  asked->verb->name);
 }
 
 tags_status refuse_subcommand(call *asked)
@@ -77,7 +80,7 @@ static void tell_operator(const char *cause)
 
 void refuse_for(call *asked, size_t start, tags_status status)
 {
-    bool is_too_long = asked->out->status == TAGS_LIMIT;
+    tags_status room = asked->out->status;
     const char *cause = status == TAGS_NO_MEMORY ? "out of memory" : tags_message();
     if (spoils_transaction(status)) {
         tell_operator(cause);
@@ -87,9 +90,11 @@ void refuse_for(call *asked, size_t start, tags_status status)
     }
     reply_retract(asked->out, start);
     reply_begin(asked->out, asked->host->limits.reply_bytes);
-    if (is_too_long) {
+    if (room == TAGS_LIMIT) {
         refuse(asked, "ERR the reply would be over the limit of %zu bytes",
                asked->host->limits.reply_bytes);
+    } else if (room == TAGS_BUSY) {
+        refuse(asked, "ERR the server has no room for this reply beside the others; try again");
     } else {
         refuse(asked, "%s %s", status == TAGS_DENIED ? "NOPERM" : "ERR", cause);
     }

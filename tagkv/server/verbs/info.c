@@ -270,15 +270,21 @@ static tags_status run_command(call *asked)
     return TAGS_OK;
 }
 
-static bool is_asked_for(const call *asked, const char *setting)
+/* Gives the name to answer with, or NULL `data`. Redis repeats the client's letters, if it can. */
+static tags_bytes name_asked_for(const call *asked, const char *setting)
 {
     for (size_t i = 2; i < asked->count; i++) {
         tags_bytes pattern = asked->arguments[i];
-        if (pattern.size <= MAX_CONFIG_PATTERN && glob_matches(pattern, text_of(setting))) {
-            return true;
+        char folded[MAX_CONFIG_PATTERN];
+        size_t size = pattern.size <= sizeof folded ? pattern.size : 0;
+        for (size_t at = 0; at < size; at++) {
+            folded[at] = lower_case(((const char *)pattern.data)[at]);
+        }
+        if (size > 0 && glob_matches((tags_bytes){folded, size}, text_of(setting))) {
+            return is_word(pattern, setting) ? pattern : text_of(setting);
         }
     }
-    return false;
+    return (tags_bytes){0};
 }
 
 /* The settings that tools ask for, with the values that would make Redis behave as we do. */
@@ -297,12 +303,13 @@ static tags_status run_config(call *asked)
     size_t total = sizeof settings / sizeof *settings;
     size_t count = 0;
     for (size_t i = 0; i < total; i++) {
-        count += is_asked_for(asked, settings[i][0]);
+        count += name_asked_for(asked, settings[i][0]).data != NULL;
     }
     reply_map(asked->out, count);
     for (size_t i = 0; i < total; i++) {
-        if (is_asked_for(asked, settings[i][0])) {
-            reply_string(asked->out, settings[i][0]);
+        tags_bytes name = name_asked_for(asked, settings[i][0]);
+        if (name.data != NULL) {
+            reply_bulk(asked->out, name);
             reply_string(asked->out, settings[i][1]);
         }
     }

@@ -1,4 +1,4 @@
-/* The verbs for all the keys of a namespace. */
+/* The verbs that list and count the keys of a namespace. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
@@ -78,14 +78,31 @@ static tags_status run_keys(call *asked)
     return TAGS_OK;
 }
 
+/* As strtoul, by which Redis reads it: so it may have a sign or leading zeroes, or be empty. */
+static bool parse_cursor(tags_bytes text, uint64_t *cursor)
+{
+    const char *digits = text.data;
+    bool has_sign = text.size > 1 && (digits[0] == '-' || digits[0] == '+');
+    *cursor = 0;
+    for (size_t i = has_sign; i < text.size; i++) {
+        if (digits[i] < '0' || digits[i] > '9' || __builtin_mul_overflow(*cursor, 10, cursor) ||
+            __builtin_add_overflow(*cursor, digits[i] - '0', cursor)) {
+            return false;
+        }
+    }
+    *cursor = has_sign && digits[0] == '-' ? -*cursor : *cursor;
+    return true;
+}
+
 static bool parse_scan(call *asked, listing *list)
 {
     int64_t number = 0;
-    if (!parse_integer(asked->arguments[1], &number) || number < 0) {
+    uint64_t cursor = 0;
+    if (!parse_cursor(asked->arguments[1], &cursor)) {
         refuse(asked, "ERR invalid cursor");
         return false;
     }
-    list->search = search_from((uint64_t)number);
+    list->search = search_from(cursor);
     for (size_t i = 2; i < asked->count; i += 2) {
         bool has_value = i + 1 < asked->count;
         tags_bytes option = asked->arguments[i];
@@ -164,78 +181,10 @@ static tags_status run_dbsize(call *asked)
     return answer_integer(asked, (int64_t)keys);
 }
 
-/* ---- Flushing ---- */
-
-static tags_status delete_some(call *asked, tagkv_txn *txn, void *search)
-{
-    (void)asked;
-    uint64_t deleted = 0;
-    return tagkv_txn_delete_some(txn, &(tagkv_query){0}, search, &deleted);
-}
-
-static tags_status empty(call *asked, tagkv *handle)
-{
-    tagkv_search search = {0};
-    return steps_run(asked, handle, delete_some, &search, &search.done);
-}
-
-static bool has_flush_options(const call *asked)
-{
-    return asked->count == 1 || (asked->count == 2 && (is_word(asked->arguments[1], "sync") ||
-                                                       is_word(asked->arguments[1], "async")));
-}
-
-static tags_status run_flushdb(call *asked)
-{
-    if (!has_flush_options(asked)) {
-        return refuse_syntax(asked);
-    }
-    TRY(empty(asked, asked->user->handle));
-    return answer_ok(asked);
-}
-
-/* Each name follows a byte that gives its size. */
-static tags_status note_name(void *names, const tagkv_namespace *ns)
-{
-    uint8_t size = (uint8_t)ns->name.size;
-    return spool_append(names, &size, 1) && spool_append(names, ns->name.data, size)
-               ? TAGS_OK
-               : TAGS_NO_MEMORY;
-}
-
-static tags_status empty_every_namespace(call *asked)
-{
-    spool names = {0};
-    tags_status status = tagkv_list_namespaces(asked->host->owner, note_name, &names);
-    while (status == TAGS_OK && spool_size(&names) > 0) {
-        const uint8_t *entry = spool_from(&names, 0).data;
-        tagkv *ns = NULL;
-        status = tagkv_open_namespace(asked->host->owner, (tags_bytes){entry + 1, *entry}, &ns);
-        status = status == TAGS_OK ? empty(asked, ns) : status;
-        status = status == TAGS_NOT_FOUND || status == TAGS_BAD_ID ? TAGS_OK : status;
-        tagkv_detach(ns);
-        spool_drain(&names, 1 + (size_t)*entry);
-    }
-    spool_free(&names);
-    return status;
-}
-
-/* To a tenant, their namespace is all that there is. */
-static tags_status run_flushall(call *asked)
-{
-    if (!asked->user->is_owner || !has_flush_options(asked)) {
-        return run_flushdb(asked);
-    }
-    TRY(empty_every_namespace(asked));
-    return answer_ok(asked);
-}
-
 const verb keyspace_verbs[] = {
     {"scan", run_scan, -2, VERB_READS, NO_KEYS, 0},
     {"randomkey", run_randomkey, 1, VERB_READS, NO_KEYS, 0},
     {"dbsize", run_dbsize, 1, VERB_READS, NO_KEYS, 0},
     {"keys", run_keys, 2, VERB_LONG, NO_KEYS, VERB_ALSO_IN_EXEC},
-    {"flushdb", run_flushdb, -1, VERB_LONG, NO_KEYS, VERB_ALSO_IN_EXEC | VERB_CHANGES},
-    {"flushall", run_flushall, -1, VERB_LONG, NO_KEYS, VERB_CHANGES},
     {0},
 };

@@ -47,6 +47,15 @@ void multi_end(client *peer)
     watch_forget(&peer->at.watching);
 }
 
+void multi_note_refusal(const call *asked)
+{
+    queue *multi = &asked->peer->at.multi;
+    if (asked->verb != NULL && asked->verb->kind == VERB_EXEC) {
+        multi_end(asked->peer);
+    }
+    multi->is_refused = multi->is_open;
+}
+
 static tags_status run_multi(call *asked)
 {
     if (asked->peer->at.multi.is_open) {

@@ -13,4 +13,8 @@ void multi_note_position(client *peer, bool was_open);
 /* Forgets the queue and the watches. */
 void multi_end(client *peer);
 
+/* After a request that could not be resolved: spoils an open queue, or if it was EXEC, ends that.
+ */
+void multi_note_refusal(const call *asked);
+
 #endif

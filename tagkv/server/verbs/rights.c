@@ -66,7 +66,9 @@ static tags_status run_export(call *asked)
 static tags_status run_erase(call *asked)
 {
     static const char *const allowed[] = {CONDITIONS, "all-namespaces", NULL};
-    return capture_run(asked, &(capture_plan){"erase", allowed, .prints_json = true});
+    tags_status status = capture_run(asked, &(capture_plan){"erase", allowed, .prints_json = true});
+    atomic_fetch_add(&asked->host->erasures_held_up, status == TAGS_PENDING);
+    return status;
 }
 
 static tags_status run_object(call *asked)

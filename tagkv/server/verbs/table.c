@@ -22,8 +22,8 @@ static int compare_verbs(const void *one, const void *other)
 void verbs_index(void)
 {
     static const verb *const families[] = {
-        string_verbs,  edit_verbs, key_verbs,    expiry_verbs, keyspace_verbs, multi_verbs,
-        session_verbs, info_verbs, record_verbs, rights_verbs, guest_verbs};
+        string_verbs, edit_verbs,    key_verbs,  expiry_verbs, keyspace_verbs, flush_verbs,
+        multi_verbs,  session_verbs, info_verbs, record_verbs, rights_verbs,   guest_verbs};
     verb_count = 0;
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
         for (const verb *each = families[i]; each->name != NULL; each++) {

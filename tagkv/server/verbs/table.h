@@ -6,7 +6,8 @@
 
 /* Each file's own. They end with a verb that has no name. */
 extern const verb string_verbs[], edit_verbs[], key_verbs[], expiry_verbs[], keyspace_verbs[],
-    multi_verbs[], session_verbs[], info_verbs[], record_verbs[], rights_verbs[], guest_verbs[];
+    flush_verbs[], multi_verbs[], session_verbs[], info_verbs[], record_verbs[], rights_verbs[],
+    guest_verbs[];
 
 /* Must come before the rest. */
 void verbs_index(void);
