@@ -156,6 +156,14 @@ test_the_action_of_audit_goes_before_or_after_the_store() {
     grep -q sound out
 }
 
+test_a_printed_secret_makes_its_file_private() {
+    umask 022
+    run 0 init store
+    [[ $(stat -c %a out) == 644 ]] || fail "init changed the mode of its output"
+    run 0 secret store clerk
+    [[ -s out && $(stat -c %a out) == 600 ]] || fail "the secret has mode $(stat -c %a out)"
+}
+
 test_usage() {
     for command in put get del list load dump stats init check compact backup salvage; do
         run 0 "$command" --help

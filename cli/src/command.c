@@ -217,6 +217,17 @@ static bool bind_arguments(command_line *line, const command *chosen)
     return file == NULL || passphrase_from_file(file, &call->passphrase);
 }
 
+static exit_code run_here_or_there(const command *chosen, const invocation *call)
+{
+    const application *program = call->application;
+    if (chosen->prepare != NULL) {
+        chosen->prepare(call);
+    }
+    exit_code code = EXIT_ERROR;
+    bool was_forwarded = program->forward != NULL && program->forward(chosen, call, &code);
+    return was_forwarded ? code : chosen->run(call);
+}
+
 static exit_code dispatch(command_line *line)
 {
     const application *program = line->call.application;
@@ -249,12 +260,7 @@ static exit_code dispatch(command_line *line)
                program->name, program->name);
         return EXIT_ERROR;
     }
-    exit_code code = EXIT_ERROR;
-    if (!bind_arguments(line, chosen) ||
-        (program->forward != NULL && program->forward(chosen, &line->call, &code))) {
-        return code;
-    }
-    return chosen->run(&line->call);
+    return bind_arguments(line, chosen) ? run_here_or_there(chosen, &line->call) : EXIT_ERROR;
 }
 
 /*

@@ -46,7 +46,8 @@ enum {
 typedef struct command {
     const char *name;
     exit_code (*run)(const invocation *call);
-    size_t least_arguments; /* after STORE */
+    void (*prepare)(const invocation *call); /* in this process, even if a server will `run` it */
+    size_t least_arguments;                  /* after STORE */
     size_t most_arguments;
     const char *synopsis;
     const char *summary;

@@ -1,5 +1,6 @@
 /* `tagkv grant`, `revoke`, `grants` and `secret`. */
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/escape.h"
@@ -254,6 +255,18 @@ static exit_code set_at_random(const invocation *call)
     return code;
 }
 
+/* The shell makes the file of `>clerk.secret`, and by default lets everyone read it. */
+static void make_output_private(const invocation *call)
+{
+    struct stat file;
+    if (option_value(call, &secret_file_option) == NULL &&
+        option_value(call, &delete_option) == NULL && fstat(STDOUT_FILENO, &file) == 0 &&
+        S_ISREG(file.st_mode) && (file.st_mode & (S_IRWXG | S_IRWXO)) != 0 &&
+        fchmod(STDOUT_FILENO, file.st_mode & S_IRWXU) != 0) {
+        report("note: others may read the file that the secret goes to: %s", strerror(errno));
+    }
+}
+
 static exit_code run_secret(const invocation *call)
 {
     const char *path = option_value(call, &secret_file_option);
@@ -271,11 +284,13 @@ static exit_code run_secret(const invocation *call)
 const command secret_command = {
     .name = "secret",
     .run = run_secret,
+    .prepare = make_output_private,
     .least_arguments = 1,
     .most_arguments = 1,
     .synopsis = "STORE NAME",
     .summary = "make the secret that a principal logs in with",
     .details = "Gives the principal NAME, or 'owner', a new secret for logging in to a server. It\n"
                "is random, and is printed this once: the store keeps only a hash. One from\n"
-               "--secret-file should be random too, and must have 16 bytes or more.\n",
+               "--secret-file should be random too, and must have 16 bytes or more.\n"
+               "A file that the secret is printed to loses its group's and others' permissions.\n",
     .options = {&secret_file_option, &delete_option}};
