@@ -153,12 +153,15 @@ const command_option *option_named(const application *program, const command *ch
     return NULL;
 }
 
+/* Either may be NULL. */
 static bool is_among(const char *word, const char *const *words)
 {
-    while (words != NULL && *words != NULL && strcmp(word, *words) != 0) {
-        words++;
+    for (; word != NULL && words != NULL && *words != NULL; words++) {
+        if (strcmp(word, *words) == 0) {
+            return true;
+        }
     }
-    return words != NULL && *words != NULL;
+    return false;
 }
 
 /* To let the last value win would have `del --prefix a --prefix b` succeed with half its work. */
