@@ -11,17 +11,28 @@
 #define LARGEST_SEGMENT_BYTES (8 * MIB)
 #define SEGMENTS_PER_CHECKPOINT 16
 
-/* The journal scales with the store, as does the index that a checkpoint may have to write. */
-static uint64_t segment_bytes(const struct journal *journal)
+/*
+ * The journal scales with the index, which a checkpoint may have to write. It follows the heap only
+ * a little way: it is part of the heap, so under churn each would make the other grow.
+ */
+static uint64_t segment_bytes(struct journal *journal)
 {
-    uint64_t share = journal->tail.heap_end / 256;
-    uint64_t least = journal->tail.heap_end < 32 * MIB ? CHUNK_BYTES : 2 * MIB;
+    uint64_t heap_end = journal->tail.heap_end;
+    uint64_t least =
+        heap_end < 32 * MIB ? CHUNK_BYTES : clamp_u64(heap_end / 256, 2 * MIB, 4 * MIB);
+    uint64_t index_pages =
+        pager_word(&journal->heap->view, ROOT_POOL, WORD_OF(struct pool_root, total_pages));
+    uint64_t share = index_pages * PAGE_BYTES / 2 / SEGMENTS_PER_CHECKPOINT;
     return bit(highest_bit(clamp_u64(share, least, LARGEST_SEGMENT_BYTES)));
 }
 
 bool journal_wants_checkpoint(struct journal *journal)
 {
-    if (journal->unapplied_bytes < SEGMENTS_PER_CHECKPOINT * segment_bytes(journal)) {
+    if (journal->unapplied_bytes <= journal->checkpoint_bytes) {
+        return false;
+    }
+    journal->checkpoint_bytes = SEGMENTS_PER_CHECKPOINT * segment_bytes(journal);
+    if (journal->unapplied_bytes <= journal->checkpoint_bytes) {
         return false;
     }
     journal->unapplied_bytes = 0;

@@ -23,6 +23,7 @@ struct journal {
     uint64_t needed_until[MAX_SEGMENTS]; /* the record that leaves each segment */
     bool closing;                        /* keep no segment */
     uint64_t unapplied_bytes;            /* written since a checkpoint was last asked for */
+    uint64_t checkpoint_bytes; /* how many were worth one, when that was last worked out */
 };
 
 /* Writes the open group's record: through `stage` if `by_call` and it fits, else mapped. */
