@@ -46,7 +46,9 @@ struct savepoint writer_begin(struct writer *writer)
     writer->spans.count = 0;
     uint64_t syncs = atomic_load_explicit(&writer->flusher->started, memory_order_relaxed);
     if (!writer->flusher->relaxed || syncs != writer->burst_sync) {
-        writer->burst = 0;
+        /* A relaxed writer that was this busy will have the next sync write whole folios anyway. */
+        bool busy = writer->flusher->relaxed && writer->burst > 4 * SMALL_BURST;
+        writer->burst = busy ? SMALL_BURST : 0;
         writer->burst_sync = syncs;
         stream_restart(&pager_of(writer)->device->stream);
     }
