@@ -189,7 +189,6 @@ FILLS_A_LINE(struct slab);
 #define HINT_STAINED (UINT64_C(1) << 8)
 #define HINT_SPARSE (UINT64_C(1) << 9) /* slabs with too few free slots to have a class hint */
 #define HINT_RUN(order) (UINT64_C(1) << (9 + (order))) /* 2^order + 1 free pages; 1 to 5 */
-#define HINT_RUN(order) (UINT64_C(1) << (9 + (order))) /* 2^order + 1 free pages; 1 to 5 */
 #define HINT_CLASS(size_class) (UINT64_C(1) << (16 + (size_class)))
 
 #define BUCKET_SLOTS 6
@@ -225,7 +224,10 @@ struct vertex {
     uint64_t mode : 8;    /* of an s-node */
     uint32_t generation;  /* 0 in a free line */
     uint32_t incoming;    /* edges to a node; edges to an s-node from outside it */
-    uint64_t bytes;       /* of an s-node: the data of its nodes and the names of its edges */
+    union {
+        uint64_t bytes;       /* of an s-node: the data of its nodes and the names of its edges */
+        uint64_t newest_edge; /* of a node: where its last edge was stored. Only a hint, or 0 */
+    };
     uint64_t table;
     uint64_t edges;
     uint32_t next; /* an s-node's nodes form a ring, in which number 0 is the s-node */

@@ -24,15 +24,18 @@ void table_prefetch(const struct view *view, const struct probe *probe)
     prefetch(bucket + LINE_BYTES);
 }
 
+void table_prefetch_overflow(const struct view *view, const struct probe *probe)
+{
+    const struct line *first = pager_locate(view, probe->segment.line);
+    for (unsigned hop = 1; probe->segment.line != 0 && hop <= BUCKET_REACH / 2; hop++) {
+        prefetch(first + hop_from(&probe->segment, probe->home, hop));
+    }
+}
+
 void table_prefetch_room(const struct view *view, const struct probe *probe)
 {
-    if (probe->segment.line == 0 ||
-        (probe->at == probe->home && empty_slots(&probe->bucket) != 0)) {
-        return;
-    }
-    const struct line *first = pager_locate(view, probe->segment.line);
-    for (unsigned hop = 1; hop <= BUCKET_REACH / 2; hop++) {
-        prefetch(first + hop_from(&probe->segment, probe->home, hop));
+    if (probe->at != probe->home || empty_slots(&probe->bucket) == 0) {
+        table_prefetch_overflow(view, probe);
     }
 }
 

@@ -44,7 +44,10 @@ void table_probe(struct view *view, uint64_t table, uint64_t hash, struct probe 
 /* For a lookup on its own: starts to fetch its bucket, and the likeliest other one. */
 void table_prefetch(const struct view *view, const struct probe *probe);
 
-/* After a lookup that found nothing: starts to fetch where an insertion would overflow to. */
+/* Starts to fetch the buckets that an insertion is likeliest to overflow to. */
+void table_prefetch_overflow(const struct view *view, const struct probe *probe);
+
+/* The same after a lookup that found nothing, unless it has seen that there is room. */
 void table_prefetch_room(const struct view *view, const struct probe *probe);
 
 /* The offset of the next candidate, or 0. */

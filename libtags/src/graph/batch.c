@@ -66,6 +66,7 @@ static ALWAYS_INLINE tags_status follow(tags_group *group, tags_id source, tags_
     TRY(group_enter(group, false));
     TRY(resolve_vertex(group, source, TAGS_READ, &place));
     uint64_t table = vertex_table(group->view, place.line);
+    edges_prefetch(group->view, &place);
     struct lookup lookups[WINDOW];
     uint64_t candidates[WINDOW];
     for (size_t first = 0; first < count; first += WINDOW) {

@@ -3,9 +3,12 @@
 #include "base/bits.h"
 #include "base/checksum.h"
 #include "base/inline.h"
+#include "base/prefetch.h"
 #include "graph/registry.h"
 
 #include <string.h>
+
+#define NEWEST_LINES UINT64_C(5) /* enough for some ten links */
 
 /* A veil starts with the hash of the name that it stands for. */
 static uint64_t hash_of_bytes(const tags_group *group, const struct stored_label *label)
@@ -85,6 +88,21 @@ tags_status edge_type_line(tags_group *group, tags_type type, uint64_t *line)
     }
     *line = recent->type_line;
     return TAGS_OK;
+}
+
+/* Edges that were made together lie together. Guessing so overlaps their miss with the bucket's. */
+void edges_prefetch(struct view *view, const struct place *source)
+{
+    if (is_snode_id(source->id)) {
+        return;
+    }
+    uint64_t newest = pager_word(view, source->line, WORD_OF(struct vertex, newest_edge));
+    uint64_t first = newest - (NEWEST_LINES - 1) * LINE_BYTES;
+    if (device_holds(view->pager->device, first, NEWEST_LINES * LINE_BYTES)) {
+        for (uint64_t line = 0; line < NEWEST_LINES; line++) {
+            prefetch(view->pager->device->map + first + line * LINE_BYTES);
+        }
+    }
 }
 
 void lookup_aim(tags_group *group, uint64_t table, struct lookup *lookup)
@@ -236,6 +254,9 @@ bool edge_set(tags_group *group, const struct place *source, struct lookup *look
     struct vertex *vertex = vertex_edit(view, source->line);
     if (made != NULL) {
         vertex->edges++;
+        if (!is_snode_id(source->id)) {
+            vertex->newest_edge = offset_in(made->address);
+        }
         return table_insert(&group_writer(group)->heap, &vertex->table, &lookup->probe,
                             offset_in(made->address));
     }
@@ -343,6 +364,7 @@ tags_status tags_put_leaf(tags_group *group, tags_id source, tags_label label, u
     struct search edge;
     TRY(check_bytes(bytes));
     TRY(start_search(group, source, &label, TAGS_WRITE, &edge));
+    table_prefetch_overflow(group->view, &edge.lookup.probe);
     struct node made = leaf_of(magic, bytes);
     store_holder(group, &edge.source, &edge.lookup, &made); /* while the bucket is on its way */
     TRY(finish_search(group, &edge));

@@ -54,6 +54,9 @@ bool lookup_finish_blind(tags_group *group, const struct place *source, struct l
 /* lookup_start for a label that is already in `lookup`. */
 void lookup_aim(tags_group *group, uint64_t table, struct lookup *lookup);
 
+/* Starts to fetch a node's newest edges, which are often all that it has. */
+void edges_prefetch(struct view *view, const struct place *source);
+
 tags_id link_dest(const struct node *link);
 
 /* Fills in all of `edge` but its label from the opened node that holds it. */

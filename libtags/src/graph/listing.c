@@ -92,6 +92,7 @@ tags_status tags_list_edges(tags_group *group, tags_id source, tags_cursor *curs
     *count = 0;
     TRY(group_enter(group, false));
     TRY(resolve_vertex(group, source, TAGS_READ, &place));
+    edges_prefetch(group->view, &place);
     tags_cursor moved = *cursor;
     size_t total = 0;
     while (total < capacity && !moved.done) {
