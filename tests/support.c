@@ -370,3 +370,22 @@ void run_and_die(enum open_mode mode, void (*work)(void))
     }
     reap_killed(child);
 }
+
+int watch_file(const char *path)
+{
+    int watch = open(path, O_PATH | O_CLOEXEC);
+    assert_true(watch >= 0);
+    return watch;
+}
+
+bool watched_file_is_zero(int watch)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", watch);
+    file_image image = read_file(path);
+    assert_true(image.size > 0);
+    bool zero = image.data[0] == 0 && memcmp(image.data, image.data + 1, image.size - 1) == 0;
+    free(image.data);
+    close(watch);
+    return zero;
+}

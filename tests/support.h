@@ -125,6 +125,10 @@ void write_sparse_file(const char *path, const void *data, size_t size);
 void assert_file_holds(const char *path, const void *data, size_t size);
 bool file_contains(const char *word);
 
+/* Keeps a file's blocks in sight after it has lost its name, without counting as an opener. */
+int watch_file(const char *path);
+bool watched_file_is_zero(int watch);
+
 /* ---- Processes ---- */
 
 /* Forks with the store closed. A failed check in the child aborts the child. */

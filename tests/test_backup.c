@@ -199,6 +199,25 @@ TEST(test_file_is_replaced_only_if_asked_and_never_the_store_or_one_in_use)
     assert_int_equal(count_files(), 6);
 }
 
+TEST(test_replaced_file_is_zeroed_unless_someone_still_has_it)
+{
+    OK(tags_backup(store, COPY, 0));
+    int watch = watch_file(COPY);
+    OK(tags_backup(store, COPY, TAGS_REPLACE));
+    assert_true(watched_file_is_zero(watch));
+
+    watch = watch_file(COPY);
+    FILE *upload = fopen(COPY, "r");
+    OK(tags_backup(store, COPY, TAGS_REPLACE));
+    assert_false(watched_file_is_zero(watch));
+    assert_int_equal(fclose(upload), 0);
+
+    watch = watch_file(COPY);
+    assert_int_equal(link(COPY, "yesterday"), 0);
+    OK(tags_backup(store, COPY, TAGS_REPLACE));
+    assert_false(watched_file_is_zero(watch));
+}
+
 static void die(int number)
 {
     (void)number;
@@ -262,6 +281,7 @@ int main(int argc, char **argv)
         CASE(test_backup_is_packed_and_holds_no_deleted_bytes),
         CASE(test_sum_holds_in_backups_made_while_money_moves),
         CASE(test_file_is_replaced_only_if_asked_and_never_the_store_or_one_in_use),
+        CASE(test_replaced_file_is_zeroed_unless_someone_still_has_it),
         CASE(test_interrupted_backup_leaves_nothing_and_spares_the_old_one),
         CASE(test_damage_fails_the_backup),
     };

@@ -63,14 +63,16 @@ TEST(test_store_of_another_application_is_refused)
     OK(tags_close(other));
 }
 
-TEST(test_abandon_removes_only_a_store_that_the_handle_created)
+TEST(test_abandon_wipes_only_a_store_that_the_handle_created)
 {
     tags_store *other;
     tags_options options = TAGS_OPTIONS_INIT;
     options.create = true;
     OK(tags_open("other", &options, &other));
+    int watch = watch_file("other");
     OK(tags_abandon(other));
     assert_int_equal(access("other", F_OK), -1);
+    assert_true(watched_file_is_zero(watch));
     close_store();
     OK(tags_open(STORE_PATH, &options, &other));
     OK(tags_abandon(other));
@@ -242,7 +244,7 @@ int main(int argc, char **argv)
         CASE(test_store_is_created_only_on_request_and_for_its_owner),
         CASE(test_init_makes_only_a_new_store),
         CASE(test_store_of_another_application_is_refused),
-        CASE(test_abandon_removes_only_a_store_that_the_handle_created),
+        CASE(test_abandon_wipes_only_a_store_that_the_handle_created),
         CASE(test_store_with_an_open_group_stays_open),
         CASE(test_read_only_handle_never_writes),
         CASE(test_store_has_one_writer_or_many_readers),

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "device/lock.h"
 #include "device/raw.h"
+#include "device/wipe.h"
 #include "device/write.h"
 
 #include <errno.h>
@@ -215,13 +216,16 @@ tags_status device_remove(struct device *device, uint64_t used)
     if (device->raw) {
         return raw_wipe(device, used);
     }
-    return unlink(device->path) == 0 ? TAGS_OK : fail_system(errno, device->path, "remove");
+    /* The name goes first, and durably, so that a crash leaves no half-zeroed store. */
+    int error = unlink(device->path) == 0 ? draft_sync_name(device->fd, device->directory) : errno;
+    error = error != 0 ? error : wipe_if_nameless(device->fd);
+    return error == 0 ? TAGS_OK : fail_system(error, device->path, "remove");
 }
 
 void device_close(struct device *device)
 {
-    if (device->path ==
-        NULL) { /* never opened, and perhaps still zeroed: 0 is not its descriptor */
+    /* Never opened, and perhaps still zeroed: 0 is not its descriptor. */
+    if (device->path == NULL) {
         free(device->directory);
         return;
     }
@@ -302,7 +306,6 @@ static tags_status write_around_holes(struct device *device, uint64_t offset, ui
 
 tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, bool through_map)
 {
-    static uint8_t zeroes[256 * KIB]; /* not const, to keep it out of the binary */
     bool by_call = !through_map;
     if (device_choose_way(device, offset, size, true, &by_call) != TAGS_OK) {
         return write_around_holes(device, offset, size, false);
@@ -311,10 +314,9 @@ tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, b
         memset(device->map + offset, 0, size);
         return TAGS_OK;
     }
-    for (uint64_t done = 0; done < size; done += sizeof zeroes) {
-        TRY(device_write(device, offset + done, zeroes, min_u64(size - done, sizeof zeroes)));
-    }
-    return TAGS_OK;
+    TRY(device_health(device));
+    int error = write_zeroes(device->fd, offset, size);
+    return error == 0 ? TAGS_OK : break_down(device, error);
 }
 
 void device_rewrite(struct device *device, uint64_t offset, uint64_t size)

@@ -50,7 +50,7 @@ tags_status device_publish(struct device *device);
 /* Makes the file's name durable, in case its creator was killed before it could. */
 tags_status device_sync_name(struct device *device);
 
-/* Unlinks a file. Of a block device, zeroes the first `used` bytes. */
+/* Unlinks and zeroes a file. Of a block device, zeroes the first `used` bytes. */
 tags_status device_remove(struct device *device, uint64_t used);
 
 /* Lets a read-only opener store to the mapping without changing the file. */

@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "device/lock.h"
+#include "device/wipe.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,6 +31,23 @@ tags_status target_claim(const struct device *source, const char *path, bool rep
     }
     *fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     return *fd < 0 ? fail_system(errno, path, "replace") : lock_acquire(*fd, path, true, 0);
+}
+
+/* The kernel gives a lease on a file only to its sole opener. */
+static bool is_open_elsewhere(int fd)
+{
+    fcntl(fd, F_SETSIG, SIGURG); /* breaking a lease sends a signal; this one is ignored */
+    bool refused = fcntl(fd, F_SETLEASE, F_WRLCK) != 0 && errno == EAGAIN;
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return refused;
+}
+
+tags_status target_wipe(int fd, const char *path)
+{
+    int error = fd < 0 || is_open_elsewhere(fd) ? 0 : wipe_if_nameless(fd);
+    return error == 0
+               ? TAGS_OK
+               : fail_system(error, path, "zero the old file, now that the copy is in its place");
 }
 
 void target_release(int fd)

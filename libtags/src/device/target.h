@@ -10,6 +10,13 @@
  * otherwise -1, until target_release.
  */
 tags_status target_claim(const struct device *source, const char *path, bool replace, int *fd);
+
+/*
+ * Once the copy has taken its name, zeroes the old file. One that has another name, or that some
+ * program has open, is still someone's: zeroes would spoil what they are reading.
+ */
+tags_status target_wipe(int fd, const char *path);
+
 void target_release(int fd);
 
 #endif

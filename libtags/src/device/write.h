@@ -1,23 +1,11 @@
-/* pwrite, to the end. */
+/* pwrite, to the end. Both return 0 or an errno. */
 #ifndef TAGS_WRITE_H
 #define TAGS_WRITE_H
 
-#include <errno.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <unistd.h>
 
-/* Returns 0 or an errno. */
-static inline int write_all(int fd, uint64_t offset, const uint8_t *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = pwrite(fd, bytes + done, size - done, (off_t)(offset + done));
-        if (written > 0) {
-            done += (size_t)written;
-        } else if (written == 0 || errno != EINTR) {
-            return written == 0 ? EIO : errno;
-        }
-    }
-    return 0;
-}
+int write_all(int fd, uint64_t offset, const uint8_t *bytes, size_t size);
+int write_zeroes(int fd, uint64_t offset, uint64_t size);
 
 #endif

@@ -355,6 +355,7 @@ tags_status copy_finish(struct copy *copy, tags_status status)
         }
         status = status != TAGS_OK ? status : direct_publish(engine);
         status = status != TAGS_OK ? status : encryption_claim(copy->store);
+        status = status != TAGS_OK ? status : target_wipe(copy->target_fd, engine->device.path);
         if (status != TAGS_OK && engine->device.draft.name != NULL) {
             char cause[MESSAGE_BYTES];
             snprintf(cause, sizeof cause, "%s", tags_message());
