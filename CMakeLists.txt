@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
-project(Tags VERSION 0.1.0 LANGUAGES C)
+file(STRINGS libtags/include/tags/tags.h version REGEX "^#define TAGS_VERSION_")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(Tags VERSION ${version} LANGUAGES C)
 
 # As part of another project, only the libraries are built, and that project's settings stay its own.
 include(CMakeDependentOption)

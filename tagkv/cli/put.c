@@ -16,51 +16,26 @@ static bool has_condition(const invocation *call)
            option_value(call, &if_value_option) != NULL;
 }
 
-static tags_status check_condition(tagkv_txn *txn, tags_bytes key, const char *old)
+static tags_status put_as_asked(const invocation *call, tagkv *db, tags_bytes key, tags_bytes value,
+                                const draft *asked)
 {
-    tagkv_record record;
-    tags_status status = tagkv_txn_get_record(txn, key, old != NULL, &record);
-    if (status == TAGS_NOT_FOUND) {
-        return old == NULL ? TAGS_OK : tags_fail(status, "no such key");
-    }
-    if (status != TAGS_OK || (old != NULL && text_is(record.value, old))) {
-        return status;
-    }
-    return tags_fail(TAGS_EXISTS,
-                     old == NULL ? "the key is already there" : "the key has another value");
-}
-
-static tags_status put_described(const invocation *call, tagkv *db, tags_bytes key,
-                                 tags_bytes value, const draft *asked)
-{
+    const char *old = option_value(call, &if_value_option);
+    tags_bytes expected = text_of(old != NULL ? old : "");
+    tagkv_term terms[TAGKV_MAX_TERMS];
+    tagkv_metadata metadata = draft_metadata(asked, terms);
     tagkv_txn txn;
     tags_status status = tagkv_begin(db, &txn);
     if (status == TAGS_OK && has_condition(call)) {
-        status = check_condition(&txn, key, option_value(call, &if_value_option));
+        status = tagkv_txn_expect(&txn, key, old != NULL ? &expected : NULL);
     }
     if (status == TAGS_OK) {
-        tagkv_term terms[TAGKV_MAX_TERMS];
-        tagkv_metadata metadata = draft_metadata(asked, terms);
-        status = tagkv_txn_put_record(&txn, key, value, &metadata);
+        status = tagkv_txn_put_record(&txn, key, value, asked->named != 0 ? &metadata : NULL);
     }
     if (status == TAGS_OK) {
         status = tagkv_commit(&txn);
     }
     tagkv_abort(&txn);
     return status;
-}
-
-static tags_status put_as_asked(const invocation *call, tagkv *db, tags_bytes key, tags_bytes value,
-                                const draft *asked)
-{
-    const char *old = option_value(call, &if_value_option);
-    if (asked->named != 0) {
-        return put_described(call, db, key, value, asked);
-    }
-    if (old != NULL) {
-        return tagkv_compare_and_swap(db, key, text_of(old), value);
-    }
-    return has_condition(call) ? tagkv_put_if_absent(db, key, value) : tagkv_put(db, key, value);
 }
 
 static exit_code put(const invocation *call, tags_bytes key, tags_bytes value, const draft *asked)

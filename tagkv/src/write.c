@@ -123,6 +123,25 @@ tags_status tagkv_txn_delete(tagkv_txn *txn, tags_bytes key)
     return change.found ? TAGS_OK : tags_fail(TAGS_NOT_FOUND, "no such key");
 }
 
+tags_status tagkv_txn_expect(tagkv_txn *txn, tags_bytes key, const tags_bytes *expected)
+{
+    if (expected != NULL && expected->data == NULL && expected->size > 0) {
+        return tags_fail(TAGS_INVALID, "bytes have a size but no data");
+    }
+    tags_bytes value = {0};
+    tags_status status = tagkv_txn_get(txn, key, &value);
+    if (status == TAGS_NOT_FOUND) {
+        return expected == NULL ? TAGS_OK : tags_fail(TAGS_NOT_FOUND, "no such key");
+    }
+    TRY(status);
+    if (expected == NULL) {
+        return tags_fail(TAGS_EXISTS, "the key is already there");
+    }
+    bool same = value.size == expected->size &&
+                (value.size == 0 || memcmp(value.data, expected->data, value.size) == 0);
+    return same ? TAGS_OK : tags_fail(TAGS_EXISTS, "the key has another value");
+}
+
 /* ---- Calls that are each a transaction ---- */
 
 tags_status tagkv_write(tagkv *db, tagkv_change *changes, size_t count)
@@ -154,31 +173,11 @@ tags_status tagkv_delete(tagkv *db, tags_bytes key)
     return txn_finish(&txn, tagkv_txn_delete(&txn, key));
 }
 
-/* `expected` is NULL for a key that must be absent. */
-static tags_status expect(tagkv_txn *txn, tags_bytes key, const tags_bytes *expected)
-{
-    if (expected != NULL && expected->data == NULL && expected->size > 0) {
-        return tags_fail(TAGS_INVALID, "bytes have a size but no data");
-    }
-    tags_bytes value = {0};
-    tags_status status = tagkv_txn_get(txn, key, &value);
-    if (status == TAGS_NOT_FOUND) {
-        return expected == NULL ? TAGS_OK : tags_fail(TAGS_NOT_FOUND, "no such key");
-    }
-    TRY(status);
-    if (expected == NULL) {
-        return tags_fail(TAGS_EXISTS, "the key is already there");
-    }
-    bool same = value.size == expected->size &&
-                (value.size == 0 || memcmp(value.data, expected->data, value.size) == 0);
-    return same ? TAGS_OK : tags_fail(TAGS_EXISTS, "the key has another value");
-}
-
 static tags_status put_if(tagkv *db, tags_bytes key, const tags_bytes *expected, tags_bytes value)
 {
     tagkv_txn txn;
     TRY(tagkv_begin(db, &txn));
-    tags_status status = expect(&txn, key, expected);
+    tags_status status = tagkv_txn_expect(&txn, key, expected);
     return txn_finish(&txn, status == TAGS_OK ? tagkv_txn_put(&txn, key, value) : status);
 }
 

@@ -21,6 +21,10 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+#define TAGS_VERSION_MAJOR 0
+#define TAGS_VERSION_MINOR 1
+#define TAGS_VERSION_PATCH 0
+
 /* ---- Limits. A call that would pass one returns TAGS_LIMIT. ---- */
 
 #define TAGS_MAX_STORE_SIZE (UINT64_C(1) << 42) /* 4 TiB */
@@ -59,8 +63,7 @@ typedef enum tags_status {
 /* Describes the calling thread's latest failure. Valid until that thread's next call. */
 const char *tags_message(void);
 
-/* For libraries built on this one: sets tags_message(), which may be an argument. Returns `status`.
- */
+/* For libraries built on this one: sets tags_message(), which may be an argument. */
 __attribute__((format(printf, 2, 3))) tags_status tags_fail(tags_status status, const char *format,
                                                             ...);
 
@@ -88,7 +91,7 @@ typedef struct tags_memo {
 
 /* Start from TAGS_OPTIONS_INIT, which holds the defaults. */
 typedef struct tags_options {
-    uint32_t size;            /* of this struct, so that it can grow */
+    uint32_t size;            /* of this struct, so that a later version can tell old callers */
     bool create;              /* make the store, with mode 0600, if the path does not exist */
     bool read_only;           /* share the store with other readers, and never write to it */
     bool relaxed;             /* commits survive a kill at once, and power loss within a second */
@@ -128,7 +131,7 @@ tags_status tags_flush(tags_store *store);
  */
 tags_status tags_close(tags_store *store);
 
-/* As tags_close, but removes a file, or zeroes a device, if this handle created the store there. */
+/* As tags_close, but zeroes and removes the store if this handle created it. */
 tags_status tags_abandon(tags_store *store);
 
 /*
@@ -170,7 +173,7 @@ typedef void tags_reporter(void *context, const char *finding);
 tags_status tags_check(tags_store *store, tags_reporter *report, void *context);
 
 enum {
-    TAGS_REPLACE = 1,     /* a regular file that has the copy's name, once the copy is whole */
+    TAGS_REPLACE = 1,     /* and zero a regular file that has the copy's name, once that is whole */
     TAGS_RISK_DELETED = 2 /* salvage even if deleted records may come back */
 };
 
@@ -221,7 +224,7 @@ void tags_yield(tags_store *store);
 tags_status tags_begin_read(tags_store *store, tags_group **group);
 
 /* Outermost groups of one handle that have the same version began with the same contents. */
-uint64_t tags_version(const tags_group *group);
+uint64_t tags_group_version(const tags_group *group);
 
 /* Begins a group inside a writing one, which cannot be used until the new one ends. */
 tags_status tags_begin_nested(tags_group *parent, tags_group **group);
@@ -266,13 +269,11 @@ bool tags_is_encrypted(const char *path);
  */
 tags_status tags_rekey(tags_store *store, tags_bytes passphrase);
 
-/* As tags_backup, from a plain store to an encrypted one. The keyring must be new, and may be NULL.
- */
+/* As tags_backup, from a plain store to an encrypted one. `keyring` must be new, or NULL. */
 tags_status tags_backup_encrypted(tags_store *store, const char *path, unsigned flags,
                                   tags_bytes passphrase, const char *keyring);
 
-/* Records that the caller has dropped every erased s-node. Once committed, `has_erased` is false.
- */
+/* Records that the caller has dropped every erased s-node. Its commit clears `has_erased`. */
 tags_status tags_erased_dropped(tags_group *group);
 
 /* ---- Nodes ---- */
@@ -308,12 +309,11 @@ tags_status tags_read_part(tags_group *group, tags_id node, uint32_t magic, size
 /* ---- S-nodes ---- */
 
 enum {
-    TAGS_READ = 1,   /* read the s-node's nodes, and follow and list its edges and theirs */
-    TAGS_WRITE = 2,  /* create and delete them */
-    TAGS_SECURE = 4, /* zero them on the device once they are deleted */
-    TAGS_DOOMED = 8, /* being deleted bit by bit: a backup or salvage copies it without contents */
-    TAGS_MARKED =
-        16, /* the caller's own; a salvage never sets it, so it shows a mode to be intact */
+    TAGS_READ = 1,    /* read the s-node's nodes, and follow and list its edges and theirs */
+    TAGS_WRITE = 2,   /* create and delete them */
+    TAGS_SECURE = 4,  /* zero them on the device once they are deleted */
+    TAGS_DOOMED = 8,  /* being deleted bit by bit: a backup or salvage copies it empty */
+    TAGS_MARKED = 16, /* the caller's own; salvage never sets it, so it shows a mode is intact */
     TAGS_DEFAULT_MODE = TAGS_READ | TAGS_WRITE | TAGS_SECURE
 };
 
@@ -340,8 +340,7 @@ tags_status tags_delete_snode(tags_group *group, tags_id snode);
 /* Deletes an s-node, its nodes and their edges. TAGS_IN_USE if an edge leads in from outside. */
 tags_status tags_drop_snode(tags_group *group, tags_id snode);
 
-/* Deletes an s-node's nodes, and their edges and its own. Like a drop, it works on an erased one.
- */
+/* Deletes an s-node's nodes, their edges and its own. Like a drop, it works on an erased one. */
 tags_status tags_empty_snode(tags_group *group, tags_id snode);
 
 /*
@@ -363,8 +362,7 @@ typedef struct tags_info {
     uint64_t size;  /* of a node */
     uint64_t edges; /* that lead from it */
     uint64_t nodes; /* of an s-node, leaves included */
-    uint64_t bytes; /* of an s-node: the bytes of those nodes, and the names of their edges and its
-                       own */
+    uint64_t bytes; /* of an s-node: the bytes of those nodes and the names of all its edges */
     bool erased;    /* of an s-node: its key has been destroyed, and its counts may be stale */
 } tags_info;
 
@@ -421,11 +419,6 @@ static inline tags_label tags_veiled(tags_type type, const tags_veil *veil)
 {
     tags_label label = {type, {veil, sizeof *veil}, TAGS_VEILED};
     return label;
-}
-
-static inline bool tags_is_veiled(tags_label label)
-{
-    return label.name.data != NULL && label.number == TAGS_VEILED;
 }
 
 /*

@@ -78,7 +78,7 @@ tags_status tags_begin_within(tags_store *store, uint32_t wait_ms, tags_group **
     return begin_writing(store, wait_ms, group);
 }
 
-uint64_t tags_version(const tags_group *group)
+uint64_t tags_group_version(const tags_group *group)
 {
     return group->writing ? group->view->pager->group_start : group->view->version;
 }

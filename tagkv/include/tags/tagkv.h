@@ -48,7 +48,8 @@ tags_status tagkv_close(tagkv *db);
 /* Frees a namespace's handle, which may be NULL, and leaves the syncing to the owner's. */
 void tagkv_detach(tagkv *ns);
 
-/* As tagkv_close, but also removes the file if this handle created it. For a failed import. */
+/* As tagkv_close, but zeroes and removes the file if this handle created it. For a failed import.
+ */
 tags_status tagkv_abandon(tagkv *db);
 
 /* Makes every commit durable, and every deleted byte zero on the device. */
@@ -251,6 +252,9 @@ tags_status tagkv_txn_write(tagkv_txn *txn, tagkv_change *changes, size_t count)
 /* The same for one change. Deleting a key that is not there is a harmless TAGS_NOT_FOUND. */
 tags_status tagkv_txn_put(tagkv_txn *txn, tags_bytes key, tags_bytes value);
 tags_status tagkv_txn_delete(tagkv_txn *txn, tags_bytes key);
+
+/* The condition of tagkv_compare_and_swap; or, if `expected` is NULL, of tagkv_put_if_absent. */
+tags_status tagkv_txn_expect(tagkv_txn *txn, tags_bytes key, const tags_bytes *expected);
 
 /*
  * Returns the next `capacity` pairs, in no useful order, or fewer at the end. Start from a zeroed

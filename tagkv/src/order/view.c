@@ -51,7 +51,7 @@ static tags_status make_overlay(const struct index *index, struct tagkv_overlay 
         return TAGS_NO_MEMORY;
     }
     *overlay = (struct tagkv_overlay){
-        .holders = 1, .keys = index->order.keys, .version = tags_version(index->order.group)};
+        .holders = 1, .keys = index->order.keys, .version = tags_group_version(index->order.group)};
     return index->sound ? backlog_sort(&index->order, &index->backlog, NULL, 0, &overlay->run)
                         : sort_namespace(&index->order, &overlay->run);
 }
@@ -63,7 +63,7 @@ static tags_status share_overlay(struct order_state *state, const struct index *
     tags_status status = TAGS_OK;
     pthread_mutex_lock(&state->lock);
     *overlay = atomic_load(&state->overlay);
-    if (*overlay == NULL || (*overlay)->version != tags_version(index->order.group)) {
+    if (*overlay == NULL || (*overlay)->version != tags_group_version(index->order.group)) {
         overlay_release(atomic_exchange(&state->overlay, NULL));
         status = make_overlay(index, overlay);
     }
@@ -95,7 +95,7 @@ static void offer(tagkv *db, const struct index *index, struct tagkv_overlay *ov
     tagkv_txn txn;
     tags_status status = txn_begin_with(db, tags_try_begin, &txn);
     if (status == TAGS_OK) {
-        bool current = !index->sound && tags_version(txn.group) == overlay->version;
+        bool current = !index->sound && tags_group_version(txn.group) == overlay->version;
         status = txn_finish(&txn, index_catch_up(&txn, current ? &overlay->run : NULL));
     }
     if (status == TAGS_OK) {
