@@ -228,10 +228,9 @@ static tags_status settle(tags_store *store, tags_status (*call)(tags_store *), 
     }
     struct failure failure = failure_keep(done);
     TRY(call(store));
-    return tags_fail(
-        done == TAGS_INVALID ? TAGS_PENDING : done,
-        "the changes are durable, but not yet all erased, logged and in the ledger: %s",
-        failure.message);
+    return tags_fail(done == TAGS_INVALID ? TAGS_PENDING : done,
+                     "every commit is durable, but erasure, the log or the ledger is behind: %s",
+                     failure.message);
 }
 
 /* On a full disk, what has been deleted may be the room that the work needs. */
@@ -293,10 +292,13 @@ static tags_status release(tagkv *db, tags_status (*release_store)(tags_store *)
     tags_status status = settle(db->store, release_store, do_what_is_due(db));
     if (status == TAGS_IN_USE) {
         keeper_resume(db);
-    } else {
-        database_destroy((struct database *)db);
-        free(db);
+        return status;
     }
+    if (status != TAGS_OK && atomic_load(&db->shared->pending.size) > 0) {
+        (void)tags_fail(status, "%s; the audit log has lost its latest events", tags_message());
+    }
+    database_destroy((struct database *)db);
+    free(db);
     return status;
 }
 

@@ -42,7 +42,7 @@ struct keeper {
     atomic_uint rounds;      /* under way */
     atomic_uint waiting;     /* for the writer's turn */
     atomic_uint leavers;     /* not 0 if a subject's erasure may have been interrupted */
-    atomic_uint notices; /* not 0 if this process has put some in the outbox, and not posted them */
+    atomic_uint notices;     /* not 0 if this process has left work for reconcile_ledger */
 
     pthread_mutex_t lock; /* guards the rest; taken after the writer's turn */
     pthread_cond_t wake;
@@ -77,9 +77,10 @@ struct shared {
     char path[PATH_MAX];      /* the real one */
 
     /* Guarded by the writer's turn. */
-    uint64_t epoch;  /* never 0; moves on whenever any namespace's rules may have changed */
-    bool unsettled;  /* the latest writing transaction changed some, and may have been aborted */
-    uint64_t writes; /* moves on with each write, which tells a cursor to look again */
+    uint64_t epoch;    /* never 0; moves on whenever any namespace's rules may have changed */
+    bool unsettled;    /* the latest writing transaction changed some, and may have been aborted */
+    uint64_t writes;   /* moves on with each write, which tells a cursor to look again */
+    bool wants_ledger; /* the keeper has been asked to make it */
     struct plan *plan;
     struct forecast *forecasts; /* see records/expire.c */
 

@@ -20,7 +20,7 @@ static inline tags_status keeper_expect(tagkv *db, uint64_t time_ms)
 /* Has the next round look for subjects who are leaving. */
 void keeper_expect_leavers(tagkv *db);
 
-/* With the writer's turn: has the next round post the outbox. */
+/* With the writer's turn: has the next round call reconcile_ledger. */
 tags_status keeper_expect_notices(tagkv *db);
 
 /* Does all that is due now, on the caller's thread. It costs nothing if nothing is. */

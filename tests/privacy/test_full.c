@@ -56,29 +56,34 @@ static void make_room(void)
     volume_add_ballast(4 * MIB);
 }
 
-/* The ledger is a file that needs room, and there is no receipt without its entry. */
 static void erase_when_full(tagkv_audit_mode mode)
 {
     set_audit(mode);
     fill_up();
-    tags_status status = tagkv_erase(db, &(tagkv_query){.subject = "zelda"}, &(tagkv_receipt){0});
-    assert_false(file_has(DATABASE, "zelda-"));
-    assert_int_equal(count_found(db, (tagkv_query){.subject = "zelda"}), 0);
-    if (status != TAGS_OK) {
-        assert_int_equal(status, TAGS_FULL);
-        make_room();
-        assert_int_equal(erase_subject(db, "zelda").ledger_entry, 1);
-    }
+    assert_int_equal(erase_subject(db, "zelda").ledger_entry, 1);
     assert_false(file_has(DATABASE, "zelda"));
+    make_room();
     OK(try_get(db, 'a'));
 }
 
-TEST(test_records_are_zeroed_and_the_receipt_waits_for_room)
+TEST(test_erasure_gets_its_receipt)
 {
     erase_when_full(TAGKV_UNAUDITED);
 }
 
-TEST(test_same_holds_in_an_audited_store_and_is_logged)
+TEST(test_without_a_ledger_records_are_zeroed_and_the_receipt_waits_for_room)
+{
+    fill_up();
+    assert_int_equal(rename(LEDGER, "elsewhere"), 0);
+    EXPECT(TAGS_FULL, tagkv_erase(db, &(tagkv_query){.subject = "zelda"}, &(tagkv_receipt){0}));
+    assert_false(file_has(DATABASE, "zelda-"));
+    assert_int_equal(count_found(db, (tagkv_query){.subject = "zelda"}), 0);
+    make_room();
+    assert_int_equal(erase_subject(db, "zelda").ledger_entry, 1);
+    assert_false(file_has(DATABASE, "zelda"));
+}
+
+TEST(test_erasure_in_an_audited_store_gets_its_receipt_and_is_logged)
 {
     erase_when_full(TAGKV_STRICT);
     assert_true(times_logged("owner erase done default (erased)") > 0);
@@ -92,8 +97,8 @@ TEST(test_destroyed_namespace_reaches_the_ledger_once_there_is_room)
     keep_many(doomed, "yves", RECORDS, &(tagkv_metadata){.subject = "yves"});
     tagkv_detach(doomed);
     OK(tagkv_backup(db, "../" COPY, 0));
-    assert_int_equal(unlink(LEDGER), 0); /* so that it has no spare room either */
     fill_up();
+    assert_int_equal(rename(LEDGER, "elsewhere"), 0); /* and with it its spare room */
     OK(tagkv_destroy_namespace(db, text("doomed")));
     make_room();
     close_database();
@@ -125,14 +130,28 @@ TEST(test_strict_read_is_refused_rather_than_left_out_of_the_log)
     assert_true(times_logged("owner read done default ann key-a") > answered);
 }
 
+TEST(test_close_says_so_if_a_batched_log_loses_events)
+{
+    set_audit(TAGKV_BATCHED);
+    fill_up();
+    for (size_t i = 0; i < 50000; i++) {
+        OK(try_get(db, 'a'));
+    }
+    EXPECT(TAGS_FULL, tagkv_close(db));
+    db = NULL;
+    assert_said("lost its latest events");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
-        CASE(test_records_are_zeroed_and_the_receipt_waits_for_room),
-        CASE(test_same_holds_in_an_audited_store_and_is_logged),
+        CASE(test_erasure_gets_its_receipt),
+        CASE(test_without_a_ledger_records_are_zeroed_and_the_receipt_waits_for_room),
+        CASE(test_erasure_in_an_audited_store_gets_its_receipt_and_is_logged),
         CASE(test_destroyed_namespace_reaches_the_ledger_once_there_is_room),
         CASE(test_records_expire),
         CASE(test_strict_read_is_refused_rather_than_left_out_of_the_log),
+        CASE(test_close_says_so_if_a_batched_log_loses_events),
     };
     volumes_require();
     return RUN_BOTH_WAYS(cases, argc, argv);

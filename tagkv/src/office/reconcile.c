@@ -76,14 +76,29 @@ tags_status reconcile_store(tagkv *owner, tagkv_restored *counts)
     return status != TAGS_OK ? status : erase_finish(owner);
 }
 
+/* Nothing depends on it yet, so a failure is left for the first entry to meet. */
+static tags_status make_ahead(tagkv_txn *txn)
+{
+    const char *path = NULL;
+    uint64_t applied = 0;
+    tagkv_txn attempt;
+    TRY(office_has_secrets(txn, &txn->db->shared->wants_ledger)); /* not if that was aborted */
+    TRY(ledger_state(txn, &applied, &path));
+    if (txn->db->shared->wants_ledger && path[0] == '\0') {
+        TRY(tagkv_txn_nest(txn, &attempt));
+        (void)txn_finish(&attempt, ledger_append(&attempt, NULL, &applied, &(bool){false}));
+    }
+    return TAGS_OK;
+}
+
 static tags_status post(tagkv_txn *txn, bool *behind)
 {
     uint64_t count = 0;
     TRY(outbox_count(txn, &count));
-    if (count == 0 || !ledger_has_place(txn)) {
+    if (!ledger_has_place(txn)) {
         return TAGS_OK;
     }
-    return ledger_append(txn, NULL, &(uint64_t){0}, behind);
+    return count > 0 ? ledger_append(txn, NULL, &(uint64_t){0}, behind) : make_ahead(txn);
 }
 
 tags_status reconcile_ledger(tagkv *owner)

@@ -16,7 +16,7 @@ bool reconcile_is_behind(tagkv *owner);
 /* Carries those out, and adds to the counts. */
 tags_status reconcile_store(tagkv *owner, tagkv_restored *counts);
 
-/* Posts what is in the outbox, if anything. */
+/* Posts what is in the outbox, and makes the ledger if it is wanted. */
 tags_status reconcile_ledger(tagkv *owner);
 
 #endif

@@ -1,6 +1,7 @@
 #include "subject.h"
 
 #include "../audit/log.h"
+#include "../keeper.h"
 #include "../office/office.h"
 #include "../text.h"
 
@@ -72,12 +73,21 @@ tags_status subject_create(tagkv_txn *txn, const struct annex *annex, const tags
     return tags_create_edge(annex->group, annex->id, tags_veiled(annex->type, name), card->subject);
 }
 
+/* A ledger is made with room to spare, so one that is made now serves an erasure on a full disk. */
+static tags_status ask_for_ledger(tagkv *db)
+{
+    bool has_asked = db->shared->wants_ledger;
+    db->shared->wants_ledger = true;
+    return has_asked ? TAGS_OK : keeper_expect_notices(db);
+}
+
 tags_status subject_enrol(tagkv_txn *txn, const struct annex *annex, const char *name,
                           struct card *card)
 {
     if (!is_id(card->subject)) {
         tags_veil veil = veil_of_subject(annex, name);
         TRY(subject_create(txn, annex, &veil, card));
+        TRY(name[0] != '\0' ? ask_for_ledger(txn->db) : TAGS_OK);
     } else if (card->name[0] == name[0]) {
         return TAGS_OK;
     }
