@@ -112,8 +112,7 @@ tags_status tagkv_set_ttl(tagkv *owner, tags_bytes ns, const char *purpose, uint
 tags_status tagkv_set_regions(tagkv *owner, tags_bytes ns, const char *const *regions,
                               size_t count);
 
-/* A TAGKV_REGION, or a TAGKV_PURPOSE with its time to live, whose text is "" for the namespace's.
- */
+/* A TAGKV_REGION, or a TAGKV_PURPOSE with its time to live. The namespace's own has "". */
 typedef tags_status tagkv_rule_visitor(void *context, tagkv_term term, uint64_t ttl_ms);
 tags_status tagkv_txn_list_rules(tagkv_txn *txn, tagkv_rule_visitor *visit, void *context);
 
@@ -155,7 +154,9 @@ tags_status tagkv_txn_export(tagkv_txn *txn, const tagkv_query *query, const cha
 tags_status tagkv_txn_amend_all(tagkv_txn *txn, const tagkv_query *query,
                                 const tagkv_metadata *metadata, uint64_t *count);
 
-/* Deletes up to a few hundred more of the results, and adds to *count. Call until `search->done`.
+/*
+ * Deletes up to a few hundred more of the results, and adds to *count. Call until `search->done`.
+ * A grant that is limited to a purpose passes over the records that lack it.
  */
 tags_status tagkv_txn_delete_some(tagkv_txn *txn, const tagkv_query *query, tagkv_search *search,
                                   uint64_t *count);
@@ -197,6 +198,8 @@ typedef struct tagkv_receipt {
  * A query of a subject and nothing else *erases the subject*: all their records vanish in one
  * commit, the ledger gets an entry, their key is destroyed, and the audit log stops naming them.
  * If that is interrupted, the next writer finishes it. A subject that is not known is no error.
+ *
+ * TAGS_PENDING, and no receipt, if a snapshot still holds the bytes. It is always safe to repeat.
  */
 tags_status tagkv_erase(tagkv *db, const tagkv_query *query, tagkv_receipt *receipt);
 
@@ -215,14 +218,12 @@ enum {
 typedef struct tagkv_grant {
     tags_bytes ns;
     unsigned operations;
-    const char
-        *purpose; /* that must be named, for reading and writing only; NULL for any or none */
+    const char *purpose; /* that must be named, to read or write; NULL for any or none */
     uint64_t from_ms;
     uint64_t until_ms; /* 0 for no end */
 } tagkv_grant;
 
-/* Makes the principal if need be, and replaces any grant of theirs for that namespace and purpose.
- */
+/* Makes the principal if need be, and replaces their grant for that namespace and purpose. */
 tags_status tagkv_add_grant(tagkv *owner, const char *principal, const tagkv_grant *grant);
 
 /*
@@ -354,8 +355,7 @@ typedef struct tagkv_filter {
 /* `event` lasts for the call. Any status but TAGS_OK ends the listing, which returns it. */
 typedef tags_status tagkv_event_visitor(void *context, const tagkv_event *event);
 
-/* Visits events in the order of the log: all for the owner's handle, else those of its namespace.
- */
+/* Visits events in the log's order: all for the owner's handle, else those of its namespace. */
 tags_status tagkv_read_audit(tagkv *db, const tagkv_filter *filter, tagkv_event_visitor *visit,
                              void *context);
 
@@ -385,8 +385,7 @@ typedef struct tagkv_destination {
 /* As tagkv_backup. A store that uses this header's features notes it, unless opened read-only. */
 tags_status tagkv_backup_to(tagkv *owner, const char *path, const tagkv_destination *destination);
 
-/* Whether the store is one that notes its backups, and so is better opened for writing to make one.
- */
+/* Whether the store notes its backups, and so is better opened for writing to make one. */
 tags_status tagkv_notes_backups(tagkv *owner, bool *notes);
 
 typedef struct tagkv_copy {

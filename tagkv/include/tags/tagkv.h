@@ -52,7 +52,10 @@ void tagkv_detach(tagkv *ns);
  */
 tags_status tagkv_abandon(tagkv *db);
 
-/* Makes every commit durable, and every deleted byte zero on the device. */
+/*
+ * Makes every commit durable, and every deleted byte zero on the device. TAGS_PENDING if a snapshot
+ * still holds some: call it again once that has ended.
+ */
 tags_status tagkv_sync(tagkv *db);
 
 /* What the owner decides for a namespace. Zeroed, it is the default: secure, with no quota. */
@@ -74,8 +77,7 @@ tags_status tagkv_get_stats(tagkv *db, tagkv_stats *stats);
 
 /* ---- Namespaces. These calls return TAGS_DENIED to any handle but the owner's. ---- */
 
-/* A name is 1 to 255 bytes of any kind. `settings` may be NULL. TAGS_EXISTS if the name is taken.
- */
+/* A name is any 1 to 255 bytes. `settings` may be NULL. TAGS_EXISTS if the name is taken. */
 tags_status tagkv_create_namespace(tagkv *owner, tags_bytes name, const tagkv_settings *settings);
 
 /*
@@ -179,6 +181,7 @@ typedef struct tagkv_txn {
     size_t trail_start;
     uint64_t releases;
     bool writing;
+    uint64_t reserved[2]; /* so that it can grow without a new ABI */
 } tagkv_txn;
 
 /* Begins a transaction that sees its own writes. Waits while another thread has one open. */
@@ -289,8 +292,7 @@ typedef struct tagkv_cursor tagkv_cursor;
 tags_status tagkv_cursor_open(tagkv_txn *txn, const tagkv_range *range, bool with_values,
                               tagkv_cursor **cursor);
 
-/* Says how many pairs will be read from each start, so that just those are fetched ahead. A hint.
- */
+/* Hints how many pairs will be read from each start, so that just those are fetched ahead. */
 void tagkv_cursor_expect(tagkv_cursor *cursor, size_t count);
 
 /* Frees a cursor, before or after its transaction ends. Accepts NULL. */

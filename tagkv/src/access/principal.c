@@ -1,6 +1,7 @@
 #include "principal.h"
 
 #include "../audit/log.h"
+#include "../crypto.h"
 #include "../leaf.h"
 #include "../names.h"
 #include "../office/office.h"

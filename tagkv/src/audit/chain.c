@@ -1,5 +1,6 @@
 #include "chain.h"
 
+#include "../crypto.h"
 #include "../leaf.h"
 #include "mask.h"
 

@@ -1,5 +1,5 @@
 /* Giving each subject back to their namespace, and making the references to their records again. */
-#include "../office/office.h"
+#include "../crypto.h"
 #include "../records/rebuild.h"
 #include "../records/subject.h"
 #include "mending.h"

@@ -27,7 +27,7 @@ static tags_status refuse_leaving(tagkv_txn *txn, const struct annex *annex, voi
     (void)txn;
     (void)unused;
     tags_id leaving;
-    TRY(heading_open(annex, annex->id, annex_label(annex, ANNEX_LEAVING), false, &leaving));
+    TRY(annex_leaving(annex, false, &leaving));
     return is_id(leaving) ? TAGS_PENDING : TAGS_OK;
 }
 

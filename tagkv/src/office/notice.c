@@ -1,5 +1,6 @@
 #include "notice.h"
 
+#include "../crypto.h"
 #include "../leaf.h"
 
 #include <openssl/evp.h>

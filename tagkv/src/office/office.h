@@ -40,8 +40,4 @@ tags_status office_put_named(tagkv_txn *txn, char prefix, const char *name, uint
 typedef tags_status named_visitor(const char *name, const tags_edge *edge, void *context);
 tags_status office_each_named(tagkv_txn *txn, char prefix, named_visitor *visit, void *context);
 
-/* HMAC-SHA256, and random bytes. */
-tags_status keyed_digest(const uint8_t key[MAC_BYTES], tags_bytes bytes, uint8_t digest[MAC_BYTES]);
-tags_status random_fill(void *bytes, size_t size);
-
 #endif

@@ -38,6 +38,12 @@ tags_veil veil_of_subject(const struct annex *annex, const char *name);
 tags_status heading_open(const struct annex *annex, tags_id snode, tags_label label, bool create,
                          tags_id *heading);
 
+/* The same for the heading of the subjects who are leaving; see erase.h. */
+static inline tags_status annex_leaving(const struct annex *annex, bool create, tags_id *heading)
+{
+    return heading_open(annex, annex->id, annex_label(annex, ANNEX_LEAVING), create, heading);
+}
+
 /* Deletes a heading if nothing is under it. */
 tags_status heading_prune(const struct annex *annex, tags_id snode, tags_label label,
                           tags_id heading, bool *pruned);

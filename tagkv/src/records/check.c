@@ -26,7 +26,7 @@ tags_status annex_count(const struct annex *annex, struct annex_census *census)
 {
     tags_id leaving;
     *census = (struct annex_census){0};
-    TRY(heading_open(annex, annex->id, annex_label(annex, ANNEX_LEAVING), false, &leaving));
+    TRY(annex_leaving(annex, false, &leaving));
     TRY(count_edges(annex->group, leaving, &census->subjects));
     census->has_shut = is_id(leaving);
     return annex_each_subject(annex, count_subject, census);

@@ -13,9 +13,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* A step's record must fit the journal's home, which is all that a full disk has. */
 enum {
-    STEP_RECORDS =
-        512, /* a step's record must fit the journal's home, which is all a full disk has */
+    STEP_RECORDS = 512,
     WINDOWS_IN_A_STEP = STEP_RECORDS / ENTRY_WINDOW
 };
 
@@ -56,8 +56,7 @@ static tags_status step(tagkv_txn *txn, void *context)
     tags_edge link;
     size_t count = 0;
     TRY(annex_open(txn, false, &annex));
-    tags_label label = annex_label(&annex, ANNEX_LEAVING);
-    TRY(heading_open(&annex, annex.id, label, false, &leaving));
+    TRY(annex_leaving(&annex, false, &leaving));
     departure->more = is_id(leaving);
     if (!departure->more) {
         return TAGS_OK;
@@ -76,7 +75,7 @@ static tags_status step(tagkv_txn *txn, void *context)
         TRY(tags_drop_snode(annex.group, link.dest));
     }
     bool pruned = false;
-    TRY(heading_prune(&annex, annex.id, label, leaving, &pruned));
+    TRY(heading_prune(&annex, annex.id, annex_label(&annex, ANNEX_LEAVING), leaving, &pruned));
     departure->more = !pruned;
     return TAGS_OK;
 }
@@ -97,7 +96,7 @@ static tags_status find_leaving(tagkv_txn *txn, const struct annex *annex, void 
 {
     (void)txn;
     tags_id leaving;
-    TRY(heading_open(annex, annex->id, annex_label(annex, ANNEX_LEAVING), false, &leaving));
+    TRY(annex_leaving(annex, false, &leaving));
     return is_id(leaving) ? id_list_add(context, annex->keys) : TAGS_OK;
 }
 
@@ -125,7 +124,7 @@ static tags_status hide(tagkv_txn *txn, const struct annex *annex, tags_id subje
     /* Long runs of dead marks would slow every seek, so order is better made again when wanted. */
     TRY(*records >= STEP_RECORDS ? index_drop(txn) : TAGS_OK);
     TRY(tags_delete_edge(annex->group, annex->id, tags_veiled(annex->type, name)));
-    TRY(heading_open(annex, annex->id, annex_label(annex, ANNEX_LEAVING), true, &leaving));
+    TRY(annex_leaving(annex, true, &leaving));
     TRY(tags_create_edge(annex->group, leaving, annex_label(annex, tags_pack_snode(subject)),
                          subject));
     TRY(tags_set_mode(annex->group, subject, LEAVING_MODE));
@@ -211,24 +210,22 @@ struct erasing {
  * The ledger's entry is durable before the commit, and is written with the writer's turn, so no
  * version of the store has an erasure that the ledger lacks, and their orders agree.
  */
-static tags_status begin_erasing(tagkv_txn *txn, struct erasing *work)
+static tags_status begin_erasing(tagkv_txn *txn, struct erasing *work, uint64_t *records)
 {
     struct permit permit;
     struct annex annex;
     struct notice erasure;
     tags_id subject;
-    uint64_t records = 0;
     TRY(gate_pass(txn, TAGKV_MAY_MANAGE, TAGKV_ACT_ERASE, &permit));
     TRY(annex_open(txn, false, &annex));
     tags_veil name = veil_of_subject(&annex, work->name);
     TRY(heading_open(&annex, annex.id, tags_veiled(annex.type, &name), false, &subject));
-    TRY(is_id(subject) ? hide(txn, &annex, subject, &name, &records)
+    TRY(is_id(subject) ? hide(txn, &annex, subject, &name, records)
                        : audit_subject(txn, TAGKV_ACT_ERASE, no_id(), "no such subject"));
     work->departure = (struct departure){0};
     TRY(step(txn, &work->departure));
     TRY(notice_of_erasure(txn, &name, &erasure));
     TRY(ledger_append(txn, &erasure, &work->receipt.ledger_entry, &work->behind));
-    work->receipt.records += records;
     work->receipt.key_destroyed = is_id(subject) && txn->db->shared->encrypted;
     return TAGS_OK;
 }
@@ -236,11 +233,11 @@ static tags_status begin_erasing(tagkv_txn *txn, struct erasing *work)
 static tags_status try_to_begin(tagkv *db, struct erasing *work)
 {
     tagkv_txn txn;
-    uint64_t records = work->receipt.records;
+    uint64_t records = 0;
     TRY(tagkv_begin(db, &txn));
-    tags_status status = txn_finish(&txn, begin_erasing(&txn, work));
-    work->receipt.records = status == TAGS_OK ? work->receipt.records : records;
-    return status;
+    TRY(txn_finish(&txn, begin_erasing(&txn, work, &records)));
+    work->receipt.records += records;
+    return TAGS_OK;
 }
 
 static tags_status delete_in_steps(tagkv *db, const tagkv_query *query, uint64_t *count)

@@ -82,7 +82,7 @@ static tags_status mend_annex(tagkv_txn *txn, const struct annex *annex, void *e
     uint64_t count = 0;
     tags_id leaving;
     TRY(annex_each_subject(annex, count_keyless, &count));
-    TRY(heading_open(annex, annex->id, annex_label(annex, ANNEX_LEAVING), false, &leaving));
+    TRY(annex_leaving(annex, false, &leaving));
     *(uint64_t *)erased += count;
     return count > 0 || is_id(leaving) ? annex_rebuild(txn, annex) : TAGS_OK;
 }

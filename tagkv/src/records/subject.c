@@ -1,8 +1,8 @@
 #include "subject.h"
 
 #include "../audit/log.h"
+#include "../crypto.h"
 #include "../keeper.h"
-#include "../office/office.h"
 #include "../text.h"
 
 static tags_status card_decode(tags_bytes bytes, struct card *card)

@@ -57,7 +57,7 @@ tags_status tally_restore(const struct annex *annex)
     tags_id leaving;
     bool kept = false;
     TRY(tally_is_kept(annex, &kept));
-    TRY(heading_open(annex, annex->id, annex_label(annex, ANNEX_LEAVING), false, &leaving));
+    TRY(annex_leaving(annex, false, &leaving));
     if (kept || is_id(leaving)) {
         return TAGS_OK;
     }
@@ -112,7 +112,7 @@ tags_status usage_visible(tagkv_txn *txn, tags_id ns, struct usage *usage)
     if (!is_id(annex.id)) {
         return usage_held(&annex, usage);
     }
-    TRY(heading_open(&annex, annex.id, annex_label(&annex, ANNEX_LEAVING), false, &leaving));
+    TRY(annex_leaving(&annex, false, &leaving));
     struct count count = {.txn = txn, .live = is_id(leaving) || txn->db->shared->has_erased};
     tagkv_query query = {.expires_before_ms = count.live ? 0 : tagkv_txn_time(txn) + 1};
     TRY(search_each(&annex, &query, add_to_count, &count));
