@@ -172,6 +172,7 @@ rare_fault privacy-sync-before-the-ledger office/ledger.c 'TRY(tags_flush(txn->d
 rare_fault privacy-receipt-before-zeroing records/erase.c \
     $'TRY(tags_sync(db->store));\n    TRY(audit_flush' 'TRY(audit_flush'
 rare_fault privacy-ledger-lacks-the-entry office/ledger.c 'notice != NULL ? put_next' 'false ? put_next'
+rare_fault privacy-own-notice-is-applied office/reconcile.c 'TRY(leave_out_own(txn, arrears));' ''
 rare_fault privacy-erasure-is-not-resumed database.c 'leavers, needs->has_records)' 'leavers, 0)'
 rare_fault privacy-leaver-can-be-read records/erase.c \
     'return tags_set_mode(annex.group, link.dest, LEAVING_MODE);' 'return TAGS_OK;'

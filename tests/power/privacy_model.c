@@ -96,11 +96,20 @@ static tags_status count_read(void *reads, const tagkv_event *event)
     return TAGS_OK;
 }
 
+static tags_status read_grant(void *granted, const char *principal, bool has_secret,
+                              const tagkv_grant *grant)
+{
+    (void)principal, (void)has_secret;
+    *(uint32_t *)granted = grant != NULL ? grant->operations : 0;
+    return TAGS_OK;
+}
+
 bool privacy_read_store(tagkv *owner, struct people *state)
 {
     tagkv_policy policy;
     MUST(tagkv_get_policy(owner, &policy));
     *state = (struct people){.seen.audit = policy.audit};
+    MUST(tagkv_list_grants(owner, NULL, read_grant, &state->seen.granted));
     if (policy.audit != TAGKV_UNAUDITED &&
         !(WORKED(tagkv_verify_audit(owner, NULL, &(tagkv_verdict){0})) &&
           WORKED(tagkv_read_audit(owner, &(tagkv_filter){0}, count_read, &state->seen.reads)))) {

@@ -39,8 +39,9 @@ struct people {
     bool erasing; /* an erasure leads to this state */
     struct {
         struct person all[PEOPLE];
-        uint32_t audit; /* a tagkv_audit_mode */
-        uint32_t reads; /* in the log */
+        uint32_t audit;   /* a tagkv_audit_mode */
+        uint32_t reads;   /* in the log */
+        uint32_t granted; /* the operations of the one grant, or 0 */
     } seen;
 };
 

@@ -1,4 +1,4 @@
-/* A workload of tagkv's personal data: records, their expiry, erasure, and the audit log. */
+/* A workload of tagkv's personal data: records, their expiry, erasure, grants and the audit log. */
 #include "cache.h"
 #include "calls.h"
 #include "ledger.h"
@@ -183,6 +183,17 @@ static void check_receipts(uint32_t receipts)
     MUST(tags_close(erasures));
 }
 
+/* Each grant revokes the last. A crash while that is being posted must not take the new one too. */
+static void replace_grant(struct people *state)
+{
+    state->seen.granted = state->seen.granted == TAGKV_MAY_READ ? TAGKV_MAY_WRITE : TAGKV_MAY_READ;
+    tagkv_grant grant = {.ns = {TAGKV_DEFAULT_NAMESPACE, strlen(TAGKV_DEFAULT_NAMESPACE)},
+                         .operations = state->seen.granted};
+    threads_set_activity("change of a grant");
+    const struct commit *commit = ledger_propose(state);
+    ledger_conclude(commit, tagkv_add_grant(the_owner, "clerk", &grant));
+}
+
 /* ---- The log ---- */
 
 static void set_audit(struct people *state)
@@ -236,6 +247,8 @@ static void work(tags_store *store, size_t steps)
             set_audit(&state);
         } else if (choice < 24 && state.seen.audit != TAGKV_UNAUDITED && ledger_is_smooth()) {
             read_audited(&state, number);
+        } else if (choice >= 37 && has_room()) {
+            replace_grant(&state);
         } else {
             run_batch(&state);
         }
