@@ -12,7 +12,7 @@ _Static_assert(MAX_SECRETS == 1 << 14, "a marker has two digits of seven bits");
  */
 static uint64_t marker_of(secret number)
 {
-    uint64_t digits = (number & 0x7fU) | (number >> 7U) << 8;
+    uint64_t digits = (number & 0x7fU) | (uint64_t)(number >> 7U) << 8;
     uint64_t check = (uint32_t)(number * 0x9e3779b1U);
     return FIRST_BYTE | 0xc700 | digits << 16 | check << 32 | UINT64_C(0x8080808080808080);
 }

@@ -86,13 +86,14 @@ static tags_status record(call *asked, const capture_plan *plan, const command *
                           const invocation *line)
 {
     tagkv *owner = asked->host->owner;
-    recorder tape = {.user = {.descriptors = {-1, -1, -1},
-                              .open = open_nothing,
-                              .read = read_nothing,
-                              .handle_signals = have_no_signals,
-                              .ask_passphrase = ask_nobody,
-                              .lent = {line->store, tagkv_store_of(owner), owner}},
-                     .out = asked->out};
+    recorder tape = {
+        .user = {.descriptors = {-1, -1, -1},
+                 .open = open_nothing,
+                 .read = read_nothing,
+                 .handle_signals = have_no_signals,
+                 .ask_passphrase = ask_nobody,
+                 .lent = {.path = line->store, .store = tagkv_store_of(owner), .handle = owner}},
+        .out = asked->out};
     FILE **streams = tape.user.streams;
     streams[1] = open_stream(&tape, record_output);
     streams[2] = open_stream(&tape, record_message);
