@@ -125,7 +125,8 @@ class Tenants(ServerTest):
         self.shop.pipeline([("SELECT", "clinic"), ("TAGS.PURPOSE", "ads")])
         self.assertEqual(self.shop("TAGS.SET", "offer", 1, "PURPOSE", "ads"), "OK")
         self.assert_error(self.shop("FLUSHDB"), "^NOPERM")
-        flushed, got = self.shop.pipeline([("MULTI",), ("FLUSHDB",), ("GET", "offer"), ("EXEC",)])[3]
+        self.shop.pipeline([("MULTI",), ("FLUSHDB",), ("GET", "offer")])
+        flushed, got = self.shop("EXEC")
         self.assert_error(flushed, "^NOPERM")
         self.assertEqual([got, self.clinic("DBSIZE")], [b"1", 2])
 
