@@ -5,7 +5,7 @@ import random
 import subprocess
 import unittest
 
-from support import Error, ServerTest, encode, wait_until
+from support import Error, ServerTest, accepts, encode, wait_until
 
 KEYS = ["a", "b", "c", "ab", "n", "", "a*", b"\0\r\n\xff"]
 INTEGERS = [0, 1, -1, 2, 3, -3, 7, 100, -100, 2**63 - 1, -(2**63)]
@@ -123,7 +123,7 @@ class AgainstRedis(ServerTest):
         self.serve()
         options = ["--port", "0", "--unixsocket", "redis.sock", "--save", ""]
         self.start("redis-server", *options, stdout=subprocess.DEVNULL)
-        wait_until(lambda: os.path.exists("redis.sock"), "Redis listens")
+        wait_until(lambda: accepts("redis.sock"), "Redis listens")
 
     def pair(self):
         return self.connect("store.sock"), self.connect("redis.sock")

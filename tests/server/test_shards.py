@@ -6,7 +6,7 @@ import socket
 import unittest
 from pathlib import Path
 
-from support import ServerTest, wait_until
+from support import ServerTest, accepts, wait_until
 
 SHARDS = ["one", "two", "three"]
 
@@ -39,7 +39,7 @@ class Shards(ServerTest):
         self.start(
             "nutcracker", "-c", "shop.yml", "-o", "log", "-a", "127.0.0.1", "-s", str(free_port())
         )
-        wait_until(lambda: os.path.exists("proxy.sock"), "nutcracker listens")
+        wait_until(lambda: accepts("proxy.sock"), "nutcracker listens")
         self.proxy = self.connect("proxy.sock")
         self.assertEqual(self.proxy("AUTH", f"shop:{secret}"), "OK")
         self.shards = [self.log_in("shop", secret, port) for port in self.ports]
