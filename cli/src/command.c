@@ -165,12 +165,11 @@ static bool is_among(const char *word, const char *const *words)
 }
 
 /* To let the last value win would have `del --prefix a --prefix b` succeed with half its work. */
-static bool check_repeat(const invocation *call, const given_option *given)
+bool option_conflicts(const invocation *call, const given_option *given)
 {
-    const command_option *option = given->option;
-    return is_among(option->name, call->application->repeatable) ||
-           strcmp(given->value, option_value(call, option)) == 0 ||
-           report("this command takes only one --%s", option->name);
+    const char *last = option_value(call, given->option);
+    return last != NULL && strcmp(given->value, last) != 0 &&
+           !is_among(given->option->name, call->application->repeatable);
 }
 
 static bool check_options(const invocation *call, const command *chosen)
@@ -188,8 +187,8 @@ static bool check_options(const invocation *call, const command *chosen)
         }
         /* A wrapper may supply those that every command has, and its caller override them. */
         if (is_listed(option, chosen->options, MAX_COMMAND_OPTIONS) &&
-            !check_repeat(call, &call->options[i])) {
-            return false;
+            option_conflicts(call, &call->options[i])) {
+            return report("this command takes only one --%s", option->name);
         }
     }
     return true;

@@ -208,6 +208,8 @@ class Subjects(ServerTest):
         self.assertIn(
             b"ann@example.org", self.shop("TAGS.EXPORT", "SUBJECT", "ann", "FORMAT", "csv")
         )
+        twice = ["EXPIRES-WITHIN", "1d", "EXPIRES-WITHIN", "9d"]
+        self.assert_error(self.shop("TAGS.ERASE", *twice), "only one")
         self.assertEqual(json.loads(self.shop("TAGS.ERASE", "SUBJECT", "ann"))["records"], 1)
         self.assertEqual(self.shop("DBSIZE"), 0)
         for file in filter(Path.is_file, Path().iterdir()):

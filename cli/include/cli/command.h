@@ -98,6 +98,9 @@ const command *command_named(const application *program, const char *name);
 const command_option *option_named(const application *program, const command *chosen,
                                    const char *name);
 
+/* Whether an option that takes one value was last given another. */
+bool option_conflicts(const invocation *call, const given_option *given);
+
 /* The last value that was given to an option, or NULL if it was not given. */
 const char *option_value(const invocation *call, const command_option *option);
 

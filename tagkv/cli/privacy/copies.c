@@ -74,15 +74,6 @@ command backup_with_note(void)
 static const command_option without_ledger_option = {
     "without-ledger", 0, NULL, "restore: go on, and undo what the ledger held"};
 
-/* A backup has a keyring of its own only if it was made from a plain store. */
-static const char *choose_keyring(const invocation *call, char path[TAGKV_MAX_PATH + 1])
-{
-    snprintf(path, TAGKV_MAX_PATH + 1, "%s.keys", call->store);
-    bool has_own =
-        call->keyring == NULL && tags_is_encrypted(call->store) && access(path, F_OK) == 0;
-    return has_own ? path : call->keyring;
-}
-
 static exit_code run_restore(const invocation *call)
 {
     tagkv_restoration how = {.flags = option_value(call, &force_option) != NULL ? TAGS_REPLACE : 0,
@@ -91,9 +82,7 @@ static exit_code run_restore(const invocation *call)
     if (!option_text(call, &region_option, &how.region)) {
         return EXIT_ERROR;
     }
-    char keyring[TAGKV_MAX_PATH + 1];
     tags_options options = store_options(call);
-    options.keyring = choose_keyring(call, keyring);
     tagkv_restored later = {0};
     tags_status status = tagkv_restore(call->store, &options, call->arguments[0], &how, &later);
     if (!copy_succeeded(call, status)) {
@@ -110,8 +99,8 @@ static exit_code run_restore(const invocation *call)
                "; grants and secrets that are newer than the backup must be given again",
                later.objections, later.revocations);
     }
-    if (options.keyring != NULL) {
-        report("note: its keyring is %s", options.keyring);
+    if (later.keyring[0] != '\0') {
+        report("note: its keyring is %s", later.keyring);
     }
     return EXIT_OK;
 }

@@ -409,7 +409,8 @@ typedef struct tagkv_restoration {
 typedef struct tagkv_restored {
     uint64_t erasures; /* of subjects */
     uint64_t objections;
-    uint64_t revocations; /* of principals, grants and secrets */
+    uint64_t revocations;             /* of principals, grants and secrets */
+    char keyring[TAGKV_MAX_PATH + 1]; /* that the store goes on with; empty if it is plain */
 } tagkv_restored;
 
 /*

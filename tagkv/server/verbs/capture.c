@@ -173,7 +173,11 @@ static tags_status take_options(const call *asked, const capture_plan *plan, con
             return tags_fail(TAGS_INVALID, "syntax error at '%s'",
                              excerpt_of(asked->arguments[i]).text);
         }
-        give(&typed->line, chosen, *name, option->value != NULL ? typed->words[++i] : "");
+        given_option given = {option, option->value != NULL ? typed->words[++i] : ""};
+        if (option_conflicts(&typed->line, &given)) {
+            return tags_fail(TAGS_INVALID, "this command takes only one '%s'", *name);
+        }
+        give(&typed->line, chosen, *name, given.value);
     }
     return TAGS_OK;
 }

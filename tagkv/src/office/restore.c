@@ -153,8 +153,7 @@ static tags_status close_after(tagkv *db, tags_status status)
     return failure_report(&failure);
 }
 
-/* Only a backup that was encrypted on the way has its own. Otherwise, that of the store it
- * replaces. */
+/* Only a backup that was encrypted on the way has its own. Any other uses its target's. */
 static const char *choose_keyring(const char *backup, const char *path, const tags_options *options,
                                   char keyring[PATH_BYTES])
 {
@@ -189,6 +188,7 @@ tags_status tagkv_restore(const char *backup, const tags_options *options, const
     TRY(tagkv_open(path, &settings, &db));
     if (restored != NULL) {
         *restored = db->shared->caught_up;
+        snprintf(restored->keyring, sizeof restored->keyring, "%s", keyring);
     }
     return close_after(db, settle_in(db, backup, how->region));
 }
