@@ -67,17 +67,24 @@ static unsigned count_runs(const struct cells *cells)
            count_bits(cells->mask[1] & ~(cells->mask[1] << 1));
 }
 
-tags_status erase_zero(struct device *device, const struct harvest *harvest)
+tags_status erase_zero(struct flusher *flusher, const struct harvest *harvest, bool in_slices)
 {
+    uint64_t unsynced = 0; /* roughly what a sync would write */
     for (size_t first = 0, end = 0; first < harvest->count; first = end) {
         uint64_t folio = harvest->cells[first].offset / FOLIO_BYTES;
         uint64_t runs = 0;
         for (; end < harvest->count && harvest->cells[end].offset / FOLIO_BYTES == folio; end++) {
-            runs += count_runs(&harvest->cells[end]);
+            runs += harvest->cells[end].stained ? 0 : count_runs(&harvest->cells[end]);
+        }
+        if (in_slices && unsynced >= FOLIO_BYTES) {
+            TRY(flusher_sync(flusher));
+            unsynced = 0;
         }
         for (size_t i = first; i < end; i++) {
-            TRY(zero_cells(device, harvest->cells[i], runs >= DENSE_RUNS));
+            TRY(zero_cells(flusher->pager->device, harvest->cells[i], runs >= DENSE_RUNS));
+            unsynced += harvest->cells[i].stained ? 0 : cells_bytes(&harvest->cells[i]);
         }
+        unsynced += runs >= DENSE_RUNS ? FOLIO_BYTES : runs * PAGE_BYTES;
     }
     return TAGS_OK;
 }

@@ -20,8 +20,11 @@ struct harvest {
  */
 tags_status erase_gather(struct flusher *flusher, struct harvest *harvest, uint64_t *from);
 
-/* The deletions must be durable, and marked so in the header. */
-tags_status erase_zero(struct device *device, const struct harvest *harvest);
+/*
+ * The deletions must be durable, and marked so in the header. `in_slices` syncs every folio's
+ * worth, so that no commit's sync has to write all of the zeroes. The last slice is left unsynced.
+ */
+tags_status erase_zero(struct flusher *flusher, const struct harvest *harvest, bool in_slices);
 
 /* For recovery: zeroes what a lost group may have written within a lease. */
 tags_status erase_strays(struct view *view, struct range lease);

@@ -123,6 +123,7 @@ static tags_status erase_some(struct upkeep *upkeep, uint64_t *from, uint64_t *o
     struct flusher *flusher = upkeep->writer->flusher;
     struct checkpointer *checkpointer = upkeep->writer->journal.checkpointer;
     struct harvest *harvest = &upkeep->gathered;
+    uint64_t version = flusher_appended(flusher).version;
     withdraw_chores(upkeep);
     if (!flusher->relaxed) {
         TRY(flusher_catch_up(flusher)); /* so that new readers no longer get the old version */
@@ -131,7 +132,8 @@ static tags_status erase_some(struct upkeep *upkeep, uint64_t *from, uint64_t *o
     TRY(reaper_gather(&upkeep->reaper, flusher));
     TRY(flusher_catch_up(flusher));
     TRY(header_mark_durable(checkpointer->header, flusher_durable(flusher).mark.sequence));
-    TRY(erase_zero(flusher->pager->device, harvest));
+    bool commits_wait = !flusher->relaxed && flusher_appended(flusher).version != version;
+    TRY(erase_zero(flusher, harvest, commits_wait));
     uint64_t syncs = flusher->started;
     bool checkpoint = atomic_exchange(&upkeep->checkpoint_due, false);
     if (checkpoint) {
