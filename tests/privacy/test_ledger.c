@@ -207,6 +207,24 @@ TEST(test_crash_between_the_ledger_and_the_store_takes_no_more_away)
     assert_true(may_read("clerk"));
 }
 
+TEST(test_notice_that_was_posted_twice_takes_no_more_away)
+{
+    narrow_while_the_ledger_is_away();
+    copy_file(DATABASE, "unposted.tags");
+    open_database(DATABASE, RELAXED);
+    close_database();
+    copy_file("unposted.tags", DATABASE);
+    assert_int_equal(rename(LEDGER, "away"), 0);
+    assert_int_equal(mkdir(LEDGER, 0700), 0);
+    open_database(DATABASE, RELAXED);
+    assert_int_equal(rmdir(LEDGER), 0);
+    assert_int_equal(rename("away", LEDGER), 0);
+    OK(tagkv_set_secret(db, "porter", text("of sixteen bytes or more")));
+    OK(tagkv_set_secret(db, "porter", text("and another, as long")));
+    OK(tagkv_sync(db));
+    assert_true(may_read("clerk"));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest cases[] = {
@@ -220,6 +238,7 @@ int main(int argc, char **argv)
         CASE(test_backup_copied_over_the_store_by_hand_catches_up_before_it_is_read),
         CASE(test_ledger_that_cannot_be_written_is_reported_and_the_next_writer_posts),
         CASE(test_crash_between_the_ledger_and_the_store_takes_no_more_away),
+        CASE(test_notice_that_was_posted_twice_takes_no_more_away),
     };
     return RUN_BOTH_WAYS(cases, argc, argv);
 }

@@ -32,15 +32,20 @@ bool reconcile_is_behind(tagkv *owner)
 
 /*
  * A notice that is in the outbox too was posted just before a crash or a backup. The store has had
- * that one, and to apply it again would take away a grant that was given in its place.
+ * that one, and to apply it again would take away a grant that was given in its place. Each attempt
+ * to post it may have left an entry, and sorting has put those together.
  */
 static tags_status leave_out_own(tagkv_txn *txn, struct arrears *arrears)
 {
     tags_status status = TAGS_OK;
     size_t kept = 0;
+    bool is_own = false;
     for (size_t i = 0; i < arrears->count; i++) {
-        bool is_own = false;
-        status = status != TAGS_OK ? status : outbox_take(txn, arrears->entries[i].hash, &is_own);
+        const uint8_t *hash = arrears->entries[i].hash;
+        if (status == TAGS_OK &&
+            !(is_own && memcmp(hash, arrears->entries[i - 1].hash, NOTICE_HASH_BYTES) == 0)) {
+            status = outbox_take(txn, hash, &is_own);
+        }
         if (is_own) {
             free(arrears->entries[i].objection);
         } else {
