@@ -67,6 +67,21 @@ TEST(test_large_values_fill_half_then_deletes_work_and_puts_resume)
     fill_delete_and_refill(DURABLE, MIB);
 }
 
+TEST(test_space_that_was_freed_without_zeroing_can_hold_the_index)
+{
+    reopen(RELAXED);
+    tags_group *group = begin();
+    OK(tags_set_mode(group, root, TAGS_READ | TAGS_WRITE));
+    OK(tags_commit(group));
+    uint64_t count = fill_until_full(0, MIB);
+    volume_add_ballast(0);
+    delete_keys(0, count, 1);
+    OK(tags_sync(store));
+    count = fill_until_full(0, 16);
+    assert_true(count * 64 >= DISK_SIZE / 2);
+    OK(tags_check(store, print_finding, NULL));
+}
+
 TEST(test_compaction_works_on_a_full_disk)
 {
     struct stat file;
@@ -210,6 +225,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest cases[] = {
         DISK_CASE(test_small_values_fill_half_then_deletes_work_and_puts_resume),
         DISK_CASE(test_large_values_fill_half_then_deletes_work_and_puts_resume),
+        DISK_CASE(test_space_that_was_freed_without_zeroing_can_hold_the_index),
         DISK_CASE(test_compaction_works_on_a_full_disk),
         DISK_CASE(test_same_handle_writes_again_when_another_file_goes),
         DISK_CASE(test_space_that_was_given_back_and_taken_is_not_written_to),

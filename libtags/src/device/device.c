@@ -275,6 +275,13 @@ static tags_status write_fully(struct device *device, int fd, uint64_t offset, c
     return error == 0 ? TAGS_OK : break_down(device, error);
 }
 
+static tags_status zero_fully(struct device *device, int fd, uint64_t offset, uint64_t size)
+{
+    TRY(device_health(device));
+    int error = write_zeroes(fd, offset, size);
+    return error == 0 ? TAGS_OK : break_down(device, error);
+}
+
 tags_status device_write(struct device *device, uint64_t offset, const void *bytes, size_t size)
 {
     return write_fully(device, device->fd, offset, bytes, size);
@@ -314,9 +321,12 @@ tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, b
         memset(device->map + offset, 0, size);
         return TAGS_OK;
     }
-    TRY(device_health(device));
-    int error = write_zeroes(device->fd, offset, size);
-    return error == 0 ? TAGS_OK : break_down(device, error);
+    return zero_fully(device, device->fd, offset, size);
+}
+
+tags_status device_zero_synced(struct device *device, uint64_t offset, uint64_t size)
+{
+    return zero_fully(device, device->synced_fd, offset, size);
 }
 
 void device_rewrite(struct device *device, uint64_t offset, uint64_t size)

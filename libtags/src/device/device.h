@@ -100,9 +100,10 @@ tags_status device_choose_way(struct device *device, uint64_t offset, uint64_t s
 tags_status device_write(struct device *device, uint64_t offset, const void *bytes, size_t size);
 tags_status device_zero(struct device *device, uint64_t offset, uint64_t size, bool through_map);
 
-/* Makes these bytes durable, without waiting for any others. */
+/* These make their bytes durable, without waiting for any others. */
 tags_status device_write_synced(struct device *device, uint64_t offset, const void *bytes,
                                 size_t size);
+tags_status device_zero_synced(struct device *device, uint64_t offset, uint64_t size);
 
 /* Has the next sync write these bytes, even if a failed one left them marked as clean. */
 void device_rewrite(struct device *device, uint64_t offset, uint64_t size);

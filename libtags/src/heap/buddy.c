@@ -188,6 +188,19 @@ static tags_status grow_pool(struct buddy *buddy, uint64_t count)
     return TAGS_OK;
 }
 
+/* On a full disk all the free chunks may be stained. The stain may go once zeroes are durable. */
+static tags_status give_stained_to_pool(struct view *view)
+{
+    struct device *device = view->pager->device;
+    uint64_t number = find_chunks(view, 1, false);
+    if (number == 0) {
+        return TAGS_FULL;
+    }
+    TRY(device_fill(device, number * CHUNK_BYTES, CHUNK_BYTES));
+    TRY(device_zero_synced(device, number * CHUNK_BYTES, CHUNK_BYTES));
+    return give_to_pool(view, number, 1);
+}
+
 tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages)
 {
     struct view *view = buddy->view;
@@ -202,7 +215,7 @@ tags_status buddy_stock_pool(struct buddy *buddy, uint64_t pages)
             buddy->cramped = true;
             continue;
         }
-        TRY(status);
+        TRY(status == TAGS_FULL ? give_stained_to_pool(view) : status);
         pager_read(view, ROOT_POOL, &pool);
     }
     return view->status;
