@@ -7,6 +7,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+int peek_header(int fd, struct header *header)
+{
+    int error = 0;
+    *header = (struct header){0};
+    for (uint64_t copy = 0; copy < HEADER_COPIES; copy++) {
+        struct header read = {0};
+        error = pread(fd, &read, sizeof read, (off_t)(copy * PAGE_BYTES)) < 0 ? errno : error;
+        if (read.version == FORMAT_VERSION && read.checksum == header_checksum(&read)) {
+            *header = read;
+        }
+    }
+    return error;
+}
+
 int peek_keyring(const char *path, struct keyring_identity *identity)
 {
     struct stat file;
@@ -21,14 +35,9 @@ int peek_keyring(const char *path, struct keyring_identity *identity)
     if (fd < 0) {
         return errno;
     }
-    int error = 0;
-    for (uint64_t copy = 0; copy < HEADER_COPIES; copy++) {
-        struct header header = {0};
-        error = pread(fd, &header, sizeof header, (off_t)(copy * PAGE_BYTES)) < 0 ? errno : error;
-        if (header.version == FORMAT_VERSION && header.checksum == header_checksum(&header)) {
-            *identity = header.keyring;
-        }
-    }
+    struct header header;
+    int error = peek_header(fd, &header);
+    *identity = header.keyring;
     close(fd);
     return error;
 }

@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+/* Gives zeroes unless the file is a store of this format. Returns an errno. */
+int peek_header(int fd, struct header *header);
+
 /* Which keyring the store at `path` uses: zeroes if it is plain, or no store. Returns an errno. */
 int peek_keyring(const char *path, struct keyring_identity *identity);
 

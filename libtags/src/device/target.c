@@ -2,15 +2,39 @@
 
 #include "base/error.h"
 #include "device/lock.h"
+#include "device/peek.h"
 #include "device/wipe.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-tags_status target_claim(const struct device *source, const char *path, bool replace, int *fd)
+/* Such files lie beside a store under names like its own, and no copy of it can stand in for them.
+ */
+static tags_status spare_other_kinds(int fd, const char *path, const char *application)
+{
+    char magic[sizeof KEYRING_MAGIC] = "";
+    struct header header;
+    int error = pread(fd, magic, sizeof magic - 1, 0) < 0 ? errno : peek_header(fd, &header);
+    if (error != 0) {
+        return fail_system(error, path, "replace");
+    }
+    if (strcmp(magic, KEYRING_MAGIC) == 0) {
+        return fail(TAGS_INVALID, "%s: this is a keyring; a copy needs another name", path);
+    }
+    if (header.version != 0 &&
+        strncmp(header.application, application, sizeof header.application) != 0) {
+        return fail(TAGS_INVALID, "%s: this store belongs to '%.15s'; a copy needs another name",
+                    path, header.application);
+    }
+    return TAGS_OK;
+}
+
+tags_status target_claim(const struct device *source, const char *application, const char *path,
+                         bool replace, int *fd)
 {
     struct stat name;
     struct stat file;
@@ -30,7 +54,11 @@ tags_status target_claim(const struct device *source, const char *path, bool rep
         return fail_system(EEXIST, path, "create");
     }
     *fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    return *fd < 0 ? fail_system(errno, path, "replace") : lock_acquire(*fd, path, true, 0);
+    if (*fd < 0) {
+        return fail_system(errno, path, "replace");
+    }
+    TRY(spare_other_kinds(*fd, path, application));
+    return lock_acquire(*fd, path, true, 0);
 }
 
 /* The kernel gives a lease on a file only to its sole opener. */

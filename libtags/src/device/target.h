@@ -6,10 +6,11 @@
 
 /*
  * Refuses a name that is taken, unless `replace`; and always the source's own file, anything but a
- * regular file, and a store that is open. A file to be replaced stays locked through *fd, which is
- * otherwise -1, until target_release.
+ * regular file, a keyring, and a store that is open or is not `application`'s. A file to be
+ * replaced stays locked through *fd, which is otherwise -1, until target_release.
  */
-tags_status target_claim(const struct device *source, const char *path, bool replace, int *fd);
+tags_status target_claim(const struct device *source, const char *application, const char *path,
+                         bool replace, int *fd);
 
 /*
  * Once the copy has taken its name, zeroes the old file. One that has another name, or that some

@@ -320,7 +320,8 @@ tags_status copy_start(struct copy *copy, tags_store *source, struct workspace *
         return fail(TAGS_INVALID, "%s: this is the store's keyring; a copy needs another name",
                     path);
     }
-    TRY(target_claim(&source->engine.device, path, (flags & TAGS_REPLACE) != 0, &copy->target_fd));
+    TRY(target_claim(&source->engine.device, application, path, (flags & TAGS_REPLACE) != 0,
+                     &copy->target_fd));
     copy->store = store_allocate(&options);
     copy->postponed = malloc(MOST_POSTPONED * sizeof *copy->postponed);
     if (copy->store == NULL || copy->postponed == NULL) {
