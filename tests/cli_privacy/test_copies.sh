@@ -53,6 +53,49 @@ test_restore_repeats_later_objections_and_revocations_and_says_so() {
     run 2 get store mail --purpose billing --as clerk
 }
 
+test_store_that_is_ahead_of_its_ledger_is_not_replaced() {
+    people
+    run 0 backup store copy
+    cp store.erasures stale
+    run 0 erase store --subject ann-id
+    cp stale store.erasures
+    refused 'would undo them' restore copy store --force
+    run 1 get store ann-mail
+    run 0 restore copy store --force --without-ledger
+    run 0 get store ann-mail
+}
+
+test_receipt_names_a_backup_that_a_restore_went_back_past() {
+    encrypted_store
+    people "${secret[@]}"
+    run 0 backup store sunday "${secret[@]}"
+    run 0 backup store monday "${secret[@]}"
+    run 0 put store cy-mail cy@example.org --subject cy-id "${secret[@]}"
+    run 0 backup store tuesday "${secret[@]}"
+    run 0 restore monday store --force "${secret[@]}"
+    run 0 put store cy-mail cy@example.org --subject cy-id "${secret[@]}"
+    run 0 erase store --subject cy-id --json "${secret[@]}"
+    local backups='map(select(.what == "backup") | .path) | sort'
+    gives ".reached | $backups" "[\"$PWD/monday\",\"$PWD/sunday\"]"
+    gives ".not_reached | $backups" "[\"$PWD/tuesday\"]"
+}
+
+test_no_copy_replaces_a_ledger_or_a_keyring() {
+    people
+    run 0 erase store --subject ann-id
+    run 0 backup store copy
+    echo 'a long enough phrase' >phrase
+    run 0 init other "${secret[@]}"
+    sha256sum store.erasures other.keys >sums
+    refused 'belongs to' salvage store store.erasures --force
+    refused 'is a keyring' salvage store other.keys --force
+    sha256sum --quiet -c sums
+    refused 'belongs to' backup store store.erasures --force
+    refused 'belongs to' restore copy store.erasures --force
+    run 0 restore copy store --force
+    run 1 get store ann-mail
+}
+
 test_restore_of_a_plain_backup_brings_no_one_back() {
     people
     run 0 backup store copy

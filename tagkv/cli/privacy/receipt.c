@@ -141,9 +141,10 @@ static void add_not_reached(receipt *paper)
     if (!paper->is_of_subject) {
         add_item(paper, "ledger", NULL, "it notes only the erasure of a whole subject");
     }
-    add_item(paper, "copies", NULL, "exports, dumps, and any %s that is not listed here",
-             done->total.key_destroyed ? "plain or separately encrypted copy"
-                                       : "copy of the store");
+    add_item(paper, "copies", NULL, "exports, dumps, and any %s",
+             done->total.key_destroyed ? "unlisted copy that is plain, is separately encrypted, or "
+                                         "was newer than a backup when that was restored"
+                                       : "copy of the store that is not listed here");
     if (done->total.key_destroyed) {
         add_item(paper, "old keyrings", NULL,
                  "a copy, or one that an SSD keeps, holds the key until 'tagkv rekey' sets a new "

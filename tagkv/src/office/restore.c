@@ -8,6 +8,7 @@
 #include "../records/rules.h"
 #include "../text.h"
 #include "ledger.h"
+#include "predecessor.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -108,28 +109,40 @@ static tags_status gather_ledgers(tagkv_txn *txn, const char *target, const tagk
     return how->ledger != NULL ? inherit(txn, how->ledger, target) : TAGS_OK;
 }
 
-static tags_status prepare(tagkv_txn *txn, const char *path, const tagkv_restoration *how)
+struct restore {
+    const char *backup;
+    const char *path;
+    const tagkv_restoration *how;
+    tags_options options;
+    char keyring[PATH_BYTES]; /* the backup's, or "" */
+    struct later_backup *later;
+};
+
+static tags_status prepare(tagkv_txn *txn, struct restore *restore)
 {
+    const tagkv_restoration *how = restore->how;
     struct policy policy;
     bool has_ledger = false;
     char target[PATH_BYTES];
     TRY(office_policy(txn, &policy));
     TRY(how->region != NULL ? store_allows_region(txn, how->region) : TAGS_OK);
     TRY(office_has_secrets(txn, &has_ledger));
-    ledger_path(path, &policy, target);
-    return has_ledger ? gather_ledgers(txn, target, how) : TAGS_OK;
+    ledger_path(restore->path, &policy, target);
+    TRY(has_ledger ? gather_ledgers(txn, target, how) : TAGS_OK);
+    return predecessor_ask(txn, restore->path, &restore->options,
+                           has_ledger && !how->without_ledger ? target : NULL, &restore->later);
 }
 
-static tags_status copy(tagkv *backup, const char *path, const tagkv_restoration *how,
-                        char keyring[PATH_BYTES])
+static tags_status copy(tagkv *backup, struct restore *restore)
 {
     tagkv_txn txn;
     tags_stats stats;
     TRY(tags_get_stats(backup->store, &stats));
-    snprintf(keyring, PATH_BYTES, "%s", stats.keyring != NULL ? stats.keyring : "");
+    snprintf(restore->keyring, PATH_BYTES, "%s", stats.keyring != NULL ? stats.keyring : "");
+    restore->options.keyring = stats.keyring != NULL ? restore->keyring : NULL;
     TRY(tagkv_begin_read(backup, &txn));
-    TRY(txn_finish(&txn, prepare(&txn, path, how)));
-    return tags_backup(backup->store, path, how->flags);
+    TRY(txn_finish(&txn, prepare(&txn, restore)));
+    return tags_backup(backup->store, restore->path, restore->how->flags);
 }
 
 static tags_status settle_in(tagkv *db, const char *backup, const char *region)
@@ -166,31 +179,51 @@ static const char *choose_keyring(const char *backup, const char *path, const ta
     return access(keyring, F_OK) == 0 ? keyring : NULL;
 }
 
+static tags_status take_over(tagkv *db, const struct restore *restore)
+{
+    if (restore->later != NULL) {
+        tagkv_txn txn;
+        TRY(txn_begin_with(db, tags_begin, &txn));
+        TRY(txn_finish(&txn, later_backups_list(&txn, restore->later, restore->backup)));
+    }
+    return settle_in(db, restore->backup, restore->how->region);
+}
+
+static tags_status carry_out(struct restore *restore, tagkv_restored *restored)
+{
+    tags_options *options = &restore->options;
+    tagkv *db = NULL;
+    TRY(tagkv_open_unaudited(restore->backup, options, &db));
+    TRY(close_after(db, copy(db, restore)));
+
+    options->create = options->init = options->read_only = false;
+    TRY(tagkv_open(restore->path, options, &db));
+    if (restored != NULL) {
+        *restored = db->shared->caught_up;
+        memcpy(restored->keyring, restore->keyring, sizeof restored->keyring);
+    }
+    return close_after(db, take_over(db, restore));
+}
+
 tags_status tagkv_restore(const char *backup, const tags_options *options, const char *path,
                           const tagkv_restoration *how, tagkv_restored *restored)
 {
     static const tagkv_restoration plainly = {0};
-    tags_options settings = options != NULL ? *options : (tags_options)TAGS_OPTIONS_INIT;
-    char beside[PATH_BYTES];
-    char keyring[PATH_BYTES] = "";
-    tagkv *db = NULL;
     how = how != NULL ? how : &plainly;
     TRY(how->region != NULL ? text_check(how->region, "region") : TAGS_OK);
     if ((how->flags & TAGS_REPLACE) == 0 && access(path, F_OK) == 0) {
         return tags_fail(TAGS_EXISTS, "%s already exists", path);
     }
-    settings.keyring = choose_keyring(backup, path, &settings, beside);
-    TRY(tagkv_open_unaudited(backup, &settings, &db));
-    TRY(close_after(db, copy(db, path, how, keyring)));
-
-    settings.create = settings.init = settings.read_only = false;
-    settings.keyring = keyring[0] != '\0' ? keyring : NULL;
-    TRY(tagkv_open(path, &settings, &db));
-    if (restored != NULL) {
-        *restored = db->shared->caught_up;
-        snprintf(restored->keyring, sizeof restored->keyring, "%s", keyring);
-    }
-    return close_after(db, settle_in(db, backup, how->region));
+    struct restore restore = {.backup = backup, .path = path, .how = how};
+    char beside[PATH_BYTES];
+    tags_memo memo = {0};
+    restore.options = options != NULL ? *options : (tags_options)TAGS_OPTIONS_INIT;
+    restore.options.keyring = choose_keyring(backup, path, &restore.options, beside);
+    restore.options.memo = restore.options.memo != NULL ? restore.options.memo : &memo;
+    tags_status status = carry_out(&restore, restored);
+    explicit_bzero(&memo, sizeof memo);
+    later_backups_free(restore.later);
+    return status;
 }
 
 /* ---- After a salvage ---- */
