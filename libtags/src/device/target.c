@@ -17,7 +17,7 @@
 static tags_status spare_other_kinds(int fd, const char *path, const char *application)
 {
     char magic[sizeof KEYRING_MAGIC] = "";
-    struct header header;
+    struct header header = {0};
     int error = pread(fd, magic, sizeof magic - 1, 0) < 0 ? errno : peek_header(fd, &header);
     if (error != 0) {
         return fail_system(error, path, "replace");
