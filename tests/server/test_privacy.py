@@ -1,5 +1,6 @@
 """Tenants are kept apart, and subjects' rights can be exercised through the protocol."""
 
+import contextlib
 import json
 import os
 import re
@@ -196,10 +197,11 @@ class Subjects(ServerTest):
             for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
                 found = re.match(r"(\w+)-(\w+) rw-p", line)
                 start, end = (int(found[1], 16), int(found[2], 16)) if found else (0, 0)
-                if 0 < end - start <= 32 << 20 and text in os.pread(
-                    memory.fileno(), end - start, start
-                ):
-                    return True
+                if not 0 < end - start <= 32 << 20:
+                    continue
+                with contextlib.suppress(OSError):  # it was unmapped after it was listed
+                    if text in os.pread(memory.fileno(), end - start, start):
+                        return True
         return False
 
     def test_an_erased_subject_is_in_no_file_and_no_log(self):
