@@ -101,7 +101,7 @@ STEPS = (
     ),
     Step("ycsb/peers", MILLION, 1, 150, "tagkv,leveldb,rocksdb,lmdb", YCSB_CORE, slow=True),
     Step("ycsb/capped", MILLION, 1, 120, "tagkv,leveldb", YCSB_CAPPED, slow=True, shrinks=False),
-    Step("wide/large", 10 * MILLION, 1, 1200, PEERS, slow=True),
+    Step("wide/large", 10 * MILLION, 1, 1700, PEERS, slow=True),
     Step("server/tls", 100_000, 3, 60, "tagkv,redis", SERVER_TLS, slow=True),
     Step("fs/many", 100_000, 1, 150, "tagfs,fuse2fs,ext4", FS_SMALL, slow=True),
     Step("fs/writes", 10_000, 1, 30, "tagfs,ext4-fuse,ext4", "randw-4k,append", slow=True),
